@@ -1,0 +1,35 @@
+"""Bayesian network classifiers for data that outgrows one machine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .classifiers import (
+        A2DEClassifier,
+        AODEClassifier,
+        HiddenNaiveBayesClassifier,
+        KDBClassifier,
+        NaiveBayesClassifier,
+        TANClassifier,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "A2DEClassifier",
+    "AODEClassifier",
+    "HiddenNaiveBayesClassifier",
+    "KDBClassifier",
+    "NaiveBayesClassifier",
+    "TANClassifier",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: workers need only the core, and should not pay for scikit-learn."""
+    if name in __all__:
+        return getattr(import_module(".classifiers", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

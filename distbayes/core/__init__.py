@@ -1,0 +1,1 @@
+"""Aggregates, encodings, structure learning and scoring. Nothing here knows an engine."""

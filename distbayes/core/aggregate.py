@@ -1,0 +1,90 @@
+"""The contract between learners, which know no engine, and backends, which know no model."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .data.batch import Batch, Features, feature_batches
+from .data.frames import Table
+from .data.schema import Schema
+
+State = TypeVar("State")
+
+
+class Aggregate(Protocol[State]):
+    """A summary of rows that comes out the same however they are split and ordered."""
+
+    def empty(self) -> State:
+        """The state of no rows."""
+
+    def fold(self, state: State, batch: Batch) -> State:
+        """Add a batch. The old state may be changed, and must not be used again."""
+
+    def merge(self, left: State, right: State) -> State:
+        """The state of both sets of rows. Neither argument changes, so a task can be retried."""
+
+
+class Dataset(Protocol):
+    """Labelled rows, wherever they live."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def aggregate(self, aggregate: Aggregate[State]) -> State:
+        """Make one pass over the rows."""
+
+
+class Scorer(Protocol):
+    """A function of rows that gives one result, or one per class, for each."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def names(self) -> list[str]:
+        """What to call the columns of the result in a table."""
+
+    @property
+    def example(self) -> np.ndarray:
+        """A result for one row, which shows the shape and type of all."""
+
+    def __call__(self, features: Features, out: np.ndarray) -> None: ...
+
+
+class Source(Protocol):
+    """What a user passed as `X`: columns that can be given a label, or be scored."""
+
+    columns: list[str]  # the features, unless some turn out to be the label or the weight
+    all_columns: list[str]
+    named: bool
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> Dataset:
+        """`label` and `weight` are column names or hold one value per row. `weight` may be None."""
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
+        """The scorer's results, in a container like the source's, beside the columns to `keep`."""
+
+
+def allocate(scorer: Scorer, n_rows: int) -> np.ndarray:
+    example = scorer.example
+    return np.empty((n_rows, *example.shape[1:]), example.dtype)
+
+
+def score_rows(scorer: Scorer, table: Table, out: np.ndarray, rows: range | None = None) -> np.ndarray:
+    for span, features in feature_batches(table, rows):
+        scorer(features, out[span])
+    return out
+
+
+def score_all(scorer: Scorer, table: Table) -> np.ndarray:
+    return score_rows(scorer, table, allocate(scorer, table.shape[0]))
+
+
+def fold_all(aggregate: Aggregate[State], batches: Iterable[Batch]) -> State:
+    return reduce(aggregate.fold, batches, aggregate.empty())
+
+
+def merge_all(aggregate: Aggregate[State], *states: State) -> State:
+    return reduce(aggregate.merge, states)

@@ -1,0 +1,1 @@
+"""Rows as the core sees them: schemas, batches and canonical values."""

@@ -1,0 +1,108 @@
+"""The unit of work: enough rows to hide Python's overhead, few enough to stay in cache."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from .frames import Table
+from .values import canonical, is_missing, naming, value_type
+
+Column = pa.Array | pa.ChunkedArray
+Features = list[pa.Array] | np.ndarray  # canonical columns, or a numeric matrix left as it came
+
+
+@dataclass(frozen=True)
+class Totals:
+    rows: int = 0
+    weight: float = 0.0
+    unlabelled: int = 0  # rows left out for want of a label
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.rows + other.rows, self.weight + other.weight, self.unlabelled + other.unlabelled)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows that each have a label and a positive weight."""
+
+    features: Features
+    labels: pa.Array
+    label_type: pa.DataType
+    weights: np.ndarray | None
+    totals: Totals
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def select(self, features: Sequence[int]) -> Self:
+        if isinstance(self.features, np.ndarray):
+            everything = len(features) == self.features.shape[1]
+            return self if everything else replace(self, features=self.features[:, features])
+        return replace(self, features=[self.features[j] for j in features])
+
+
+def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.Array:
+    if isinstance(features, np.ndarray):
+        return canonical(pa.array(features[:, j] if rows is None else features[rows, j]))
+    return features[j] if rows is None else features[j].take(rows)
+
+
+def batch_rows(n_columns: int) -> int:
+    return min(1 << 17, max(1 << 12, (1 << 23) // max(n_columns, 1)))
+
+
+def split(rows: range, n_parts: int) -> list[range]:
+    """Consecutive ranges of nearly equal length."""
+    bounds = [rows.start + len(rows) * part // n_parts for part in range(n_parts + 1)] if rows else []
+    return [range(start, stop) for start, stop in pairwise(bounds)]
+
+
+def feature_batches(table: Table, rows: range | None = None) -> Iterator[tuple[slice, Features]]:
+    """The features of a table, or of some of its rows, batch by batch."""
+    rows = range(table.shape[0]) if rows is None else rows
+    for part in split(rows, -(-len(rows) // batch_rows(table.shape[1]))):
+        span = slice(part.start, part.stop)
+        if isinstance(table, pa.Table):
+            piece = table if len(part) == len(table) else table[span]
+            yield span, [_named(name, column) for name, column in zip(piece.column_names, piece.columns, strict=True)]
+        else:
+            matrix = np.asarray(table[span]) if isinstance(table, np.ndarray) else table[span].toarray()
+            compiled = matrix.dtype in (np.int64, np.float64, np.float32, np.uint64)
+            yield span, matrix if compiled else matrix.astype(np.float64 if matrix.dtype.kind == "f" else np.int64)
+
+
+def _named(name: str, column: Column) -> pa.Array:
+    with naming(name):
+        return canonical(column)
+
+
+def batches(table: Table, labels: Column, weights: Column | None, rows: range | None = None) -> Iterator[Batch]:
+    """Labelled batches, without the rows that have no label or no weight."""
+    for span, features in feature_batches(table, rows):
+        classes = _named("label", labels[span])
+        amounts = None if weights is None else _checked_weights(weights[span])
+        missing = is_missing(classes)
+        kept = np.ones(len(classes), bool) if missing is None else ~missing
+        if amounts is not None:
+            kept &= amounts > 0
+        if not kept.all():
+            mask = pa.array(kept)
+            features = features[kept] if isinstance(features, np.ndarray) else [c.filter(mask) for c in features]
+            classes, amounts = classes.filter(mask), None if amounts is None else amounts[kept]
+        unlabelled = 0 if missing is None else int(np.count_nonzero(missing))
+        totals = Totals(len(classes), len(classes) if amounts is None else float(amounts.sum()), unlabelled)
+        yield Batch(features, classes, value_type(labels.type), amounts, totals)
+
+
+def _checked_weights(column: Column) -> np.ndarray:
+    weights = _named("sample_weight", column)
+    if isinstance(weights, pa.DictionaryArray):
+        raise ValueError(f"sample_weight must hold numbers, not {value_type(column.type)}.")
+    values = np.array(weights.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    if not (valid := (values >= 0) & (values < np.inf)).all():
+        raise ValueError(f"sample_weight must be finite and not negative, but holds {values[~valid][0]}.")
+    return values

@@ -1,0 +1,48 @@
+"""Which columns play which part."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+import pyarrow as pa
+
+from .values import value_type
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The features and the label, with their declared types. The null type means unknown."""
+
+    features: pa.Schema
+    label: pa.Field
+    named: bool = True  # otherwise the names are made up, and columns are matched by position
+
+    def __post_init__(self) -> None:
+        for field in (*self.features, self.label):
+            if pa.types.is_nested(value_type(field.type)):
+                raise ValueError(f"Column {field.name!r} is nested ({field.type}). Flatten it or leave it out.")
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.features.names
+
+    def types_by(self, features: Sequence[str], label: str | None = None) -> dict[str, pa.DataType]:
+        """The declared types, under the names that the columns have in other data."""
+        types = dict(zip(features, self.features.types, strict=True))
+        return types if label is None else types | {label: self.label.type}
+
+
+def positional_names(n_columns: int) -> list[str]:
+    return [f"x{j}" for j in range(n_columns)]
+
+
+def require_columns(wanted: Iterable[str], available: Sequence[str], role: str) -> None:
+    occurrences = Counter(available)
+    for name in wanted:
+        if occurrences[name] > 1:
+            raise ValueError(f"The {role} column {name!r} appears {occurrences[name]} times. Rename the others.")
+        if not occurrences[name]:
+            nearest = ", ".join(map(repr, get_close_matches(str(name), available, cutoff=0))) or "none"
+            raise ValueError(f"The {role} column {name!r} is not in the data. The nearest names are: {nearest}.")

@@ -1,0 +1,54 @@
+"""Text columns as dictionaries, so that later steps look at each distinct value once."""
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels.hashing import number_strings
+
+_FEW = 4096  # Arrow's own hashing is several times slower, but takes any number of values
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_OFFSETS = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.int64, pa.large_binary(): np.int64}
+
+
+def is_text(type_: pa.DataType) -> bool:
+    return type_ in _STRINGS or type_ in _BYTES or pa.types.is_fixed_size_binary(type_)
+
+
+def as_dictionary(column: pa.Array) -> pa.DictionaryArray:
+    """A dictionary with int32 indices, no null among its values, and no more values than rows."""
+    if not isinstance(column, pa.DictionaryArray):
+        return _encode(column if column.type in _OFFSETS else large(column))
+    values = large(column.dictionary)
+    if values.null_count or len(values) > len(column):
+        return _encode(values.take(column.indices))
+    indices = column.indices
+    if indices.type != pa.int32():
+        indices = indices.cast(pa.int32())
+    return pa.DictionaryArray.from_arrays(indices, values, safe=False)
+
+
+def large(values: pa.Array) -> pa.Array:
+    type_ = pa.large_string() if values.type in _STRINGS else pa.large_binary()
+    return values if values.type == type_ else values.cast(type_)
+
+
+def _encode(column: pa.Array) -> pa.DictionaryArray:
+    _, offsets, data = column.buffers()
+    offsets = np.frombuffer(offsets, _OFFSETS[column.type], column.offset + len(column) + 1)[column.offset :]
+    room = min(_FEW, len(column))
+    slots = np.full(4 << room.bit_length(), -1, np.int16)
+    seen, indices = np.empty((room, 4), np.uint64), np.empty(len(column), np.int32)
+    size = number_strings(offsets, np.frombuffer(data or b"", np.uint8), slots, seen, indices)
+    if size < 0:
+        return large(column).dictionary_encode()
+    # A null is numbered by whatever bytes lie under it, so the values are taken without validity.
+    raw = pa.Array.from_buffers(column.type, len(column), [None, *column.buffers()[1:]], offset=column.offset)
+    nulls = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
+    return pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), large(raw.take(seen[:size, 3])), safe=False)
+
+
+def dictionary_indices(column: pa.DictionaryArray) -> np.ndarray:
+    """The indices, with one past the last value standing for null."""
+    indices = column.indices
+    return (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()

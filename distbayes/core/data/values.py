@@ -1,0 +1,141 @@
+"""Identity by value: whatever its width or encoding, a column becomes numbers or text.
+
+A canonical column is an Arrow array of int64, uint64 or float64, a dictionary of text, or nulls.
+A vocabulary is a sorted NumPy array of its distinct values, with text held as objects.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .text import as_dictionary, is_text
+
+NO_VALUES = np.empty(0, np.int64)
+
+
+class ColumnError(ValueError):
+    """A fault in some column's values. `naming` adds which column."""
+
+
+@contextmanager
+def naming(column: str) -> Iterator[None]:
+    try:
+        yield
+    except (ColumnError, pa.ArrowInvalid) as error:
+        raise ValueError(f"Column {column!r}: {error}") from None
+
+
+def mixed_kinds() -> ColumnError:
+    return ColumnError("it holds text in some rows and numbers in others. Cast it to one type.")
+
+
+def value_type(type_: pa.DataType) -> pa.DataType:
+    """The type of the values, under any dictionary, run-length or extension wrapping."""
+    if pa.types.is_dictionary(type_) or pa.types.is_run_end_encoded(type_):
+        return value_type(type_.value_type)
+    return value_type(type_.storage_type) if isinstance(type_, pa.BaseExtensionType) else type_
+
+
+def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if column.null_count == len(column):
+        return pa.nulls(len(column))
+    if isinstance(column, pa.ChunkedArray):
+        chunks = [canonical(chunk) for chunk in column.chunks if len(chunk)]
+        return chunks[0] if len(chunks) == 1 else concatenate(chunks)
+    type_ = column.type
+    if type_ in (pa.int64(), pa.float64(), pa.uint64()):
+        return column
+    if isinstance(column, pa.ExtensionArray):
+        return canonical(column.storage)
+    if pa.types.is_run_end_encoded(type_):
+        return canonical(pc.run_end_decode(column))
+    if is_text(value_type(type_)):
+        return as_dictionary(column)
+    if pa.types.is_dictionary(type_):
+        return canonical(column.dictionary).take(column.indices)
+    if pa.types.is_temporal(type_):
+        return _microseconds(column)
+    if pa.types.is_decimal(type_):
+        return _from_decimal(column)
+    if pa.types.is_nested(type_):
+        raise ColumnError(f"it is nested ({type_}). Flatten it or leave it out.")
+    return column.cast(pa.float64() if pa.types.is_floating(type_) else pa.int64())
+
+
+def concatenate(chunks: list[pa.Array]) -> pa.Array:
+    type_ = next((chunk.type for chunk in chunks if chunk.type != pa.null()), pa.null())
+    if any(chunk.type == pa.float64() for chunk in chunks):
+        type_ = pa.float64()
+    return pa.concat_arrays([chunk if chunk.type == type_ else chunk.cast(type_, safe=False) for chunk in chunks])
+
+
+def in_microseconds(type_: pa.DataType) -> pa.DataType:
+    if pa.types.is_time(type_):
+        return pa.time64("us")
+    return pa.duration("us") if pa.types.is_duration(type_) else pa.timestamp("us", getattr(type_, "tz", None))
+
+
+def _microseconds(column: pa.Array) -> pa.Array:
+    options = pc.CastOptions(in_microseconds(column.type), allow_time_truncate=True)
+    return pc.cast(column, options=options).view(pa.int64())
+
+
+def _from_decimal(column: pa.Array) -> pa.Array:
+    if column.type.scale == 0:
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    # Arrow's direct cast is not correctly rounded, so 0.30 would differ from 0.3.
+    encoded = column.cast(pa.decimal256(76, column.type.scale)).dictionary_encode()
+    return encoded.dictionary.cast(pa.string()).cast(pa.float64()).take(encoded.indices)
+
+
+def holds_text(column: pa.Array) -> bool:
+    return isinstance(column, pa.DictionaryArray)
+
+
+def numbers(column: pa.Array) -> np.ndarray:
+    """A view of a numeric column, with arbitrary values where it is null."""
+    dtype = np.dtype(column.type.to_pandas_dtype())
+    return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)
+
+
+def is_missing(column: pa.Array) -> np.ndarray | None:
+    """Which rows are null or NaN, or None if none is."""
+    missing = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
+    if column.type == pa.float64() and (nan := np.isnan(numbers(column))).any():
+        return nan if missing is None else nan | missing
+    return missing
+
+
+def all_whole(values: np.ndarray) -> bool:
+    return values.dtype.kind != "f" or bool(((values == np.floor(values)) & np.isfinite(values)).all())
+
+
+def simplest(values: np.ndarray) -> np.ndarray:
+    """Whole floats as integers, so that a vocabulary does not depend on how its values arrived."""
+    if values.dtype.kind != "f":
+        return values
+    return values.astype(np.int64) if all_whole(values) and (abs(values) < 2.0**63).all() else values + 0.0
+
+
+def vocabulary(column: pa.Array) -> np.ndarray:
+    if column.null_count == len(column):
+        return NO_VALUES
+    if holds_text(column):
+        used = column.dictionary.take(column.indices.unique().drop_null())
+        return np.unique(used.to_numpy(zero_copy_only=False))
+    missing = is_missing(column)
+    values = np.sort(numbers(column) if missing is None else numbers(column)[~missing])
+    return simplest(values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]])
+
+
+def union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    if not len(left) or not len(right):
+        return left if len(left) else right
+    try:
+        return np.union1d(left, right)
+    except TypeError:
+        raise mixed_kinds() from None

@@ -1,0 +1,154 @@
+"""How one column's values map to codes.
+
+Codes run through the categories or intervals, then the pooled and the missing category where the
+column has them. One more code, `size`, stands for a value that training never saw.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..data.text import dictionary_indices
+from ..data.values import NO_VALUES, ColumnError, holds_text, is_missing, numbers, union, vocabulary
+from ..kernels.coding import TILE, encode_numbers, translate
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """One code per value. If `pooled`, all other values share one more."""
+
+    values: np.ndarray
+    pooled: bool = False
+    missing: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + self.pooled + self.missing
+
+    @property
+    def other_code(self) -> int:
+        return len(self.values) if self.pooled else self.size
+
+    @property
+    def edges(self) -> np.ndarray:
+        return self.values
+
+    @cached_property
+    def _as_bytes(self) -> pa.Array:
+        return pa.array(self.values, pa.large_binary())
+
+    def codes_of_text(self, values: pa.Array) -> np.ndarray:
+        positions = pc.index_in(values.view(pa.large_binary()), self._as_bytes)
+        return (positions.fill_null(self.other_code) if positions.null_count else positions).to_numpy()
+
+    def including(self, column: pa.Array) -> Self:
+        values = NO_VALUES if self.pooled else vocabulary(column)
+        return self.union(type(self)(values, missing=is_missing(column) is not None))
+
+    def union(self, other: Self) -> Self:
+        return type(self)(union(self.values, other.values), self.pooled, self.missing or other.missing)
+
+    def codes_in(self, wider: Self) -> np.ndarray:
+        """What each code becomes in an encoder that includes this one."""
+        special = [wider.other_code] * self.pooled + [missing_code(wider)] * self.missing
+        return np.concatenate((np.searchsorted(wider.values, self.values), np.array(special, np.int64)))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Categories)
+            and (self.pooled, self.missing) == (other.pooled, other.missing)
+            and np.array_equal(self.values, other.values)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """One code per interval between cuts. A value on a cut lies in the upper one."""
+
+    cuts: np.ndarray
+    missing: bool = False
+    other_code = -1  # no number lies outside the intervals
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 1 + self.missing
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        return np.concatenate(([-np.inf], self.cuts))
+
+    def including(self, column: pa.Array) -> Self:
+        return replace(self, missing=self.missing or is_missing(column) is not None)
+
+    def union(self, other: Self) -> Self:
+        return replace(self, missing=self.missing or other.missing)
+
+    def codes_in(self, wider: Self) -> np.ndarray:
+        return np.arange(self.size)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Intervals) and self.missing == other.missing and np.array_equal(self.cuts, other.cuts)
+
+
+Encoder = Categories | Intervals
+
+
+def missing_code(encoder: Encoder) -> int:
+    return encoder.size - encoder.missing
+
+
+def takes_numbers(encoder: Encoder) -> bool:
+    return len(encoder.edges) > 0 and encoder.edges.dtype != object
+
+
+class NumberRules:
+    """Numeric encoders, packed so that one kernel call encodes several columns of a matrix."""
+
+    def __init__(self, encoders: dict[int, Encoder], dtype: np.dtype) -> None:
+        stops = np.cumsum([len(encoder.edges) for encoder in encoders.values()]).tolist()
+        self.edges = np.concatenate([encoder.edges for encoder in encoders.values()], dtype=dtype)
+        self.rules = np.array(
+            [
+                (column, stop - len(encoder.edges), stop, encoder.other_code, missing_code(encoder))
+                for (column, encoder), stop in zip(encoders.items(), stops, strict=True)
+            ]
+        )
+
+    def apply(self, matrix: np.ndarray, out: np.ndarray) -> None:
+        matrix = matrix.view()
+        matrix.flags.writeable = False  # as Arrow's memory is, so that both share one compiled kernel
+        encode_numbers(matrix, self.rules, self.edges, np.empty(TILE, self.edges.dtype), np.empty(TILE, np.int64), out)
+
+
+def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
+    """Write the codes of a canonical column to `out`."""
+    if holds_text(column) and isinstance(encoder, Categories) and encoder.values.dtype == object:
+        codes = np.empty(len(column.dictionary) + 1, out.dtype)
+        codes[:-1], codes[-1] = encoder.codes_of_text(column.dictionary), missing_code(encoder)
+        translate(dictionary_indices(column), codes, out)
+    elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
+        values = numbers(column)
+        NumberRules({0: encoder}, np.result_type(values, encoder.edges)).apply(values[:, None], out[None])
+        if column.null_count:
+            np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
+    else:
+        missing = is_missing(column)
+        if missing is None or not missing.all():
+            _require_same_kind(encoder, column)
+        out[:] = encoder.other_code if missing is None else np.where(missing, missing_code(encoder), encoder.other_code)
+
+
+def _require_same_kind(encoder: Encoder, column: pa.Array) -> None:
+    had_values = encoder.size > encoder.missing
+    if had_values and holds_text(column) != (encoder.edges.dtype == object):
+        fitted, given = ("numbers", "text") if holds_text(column) else ("text", "numbers")
+        raise ColumnError(f"it held {fitted} in the rows fitted, but holds {given} here. Cast it to one type.")
+
+
+def code_type(sizes: Sequence[int] | np.ndarray) -> type[np.unsignedinteger]:
+    return np.uint16 if max(sizes, default=0) < 1 << 16 else np.uint32

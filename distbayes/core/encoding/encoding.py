@@ -1,0 +1,106 @@
+"""The encoders of all the features."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.batch import Features, column_of
+from ..data.schema import Schema
+from ..data.values import NO_VALUES, naming
+from ..kernels.lookup import find_unseen
+from .encoders import Categories, Encoder, NumberRules, code_type, encode, takes_numbers
+
+
+@dataclass(frozen=True)
+class Encoding:
+    schema: Schema = field(compare=False)
+    encoders: tuple[Any, ...]  # each an `Encoder`, whose kind never changes
+    coarsened: tuple[int, ...] = ()  # the features that were given fewer codes, to save memory
+
+    @classmethod
+    def blank(cls, schema: Schema) -> Self:
+        """The encoding that has seen no value yet."""
+        return cls(schema, (Categories(NO_VALUES),) * len(schema.names))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.array([encoder.size for encoder in self.encoders], np.int64)
+
+    @cached_property
+    def _code_type(self) -> type[np.unsignedinteger]:
+        return code_type(self.sizes)
+
+    @cached_property
+    def _matrix_plans(self) -> dict[np.dtype, tuple[list[NumberRules], list[int]]]:
+        return {}
+
+    def encode(self, features: Features) -> np.ndarray:
+        """The codes, one row of them per feature."""
+        is_matrix = isinstance(features, np.ndarray)
+        codes = np.empty((len(self.encoders), len(features if is_matrix else features[0])), self._code_type)
+        singly: Iterable[int] = range(len(self.encoders))
+        if isinstance(features, np.ndarray):
+            packs, singly = self._matrix_plan(features.dtype)
+            for rules in packs:
+                rules.apply(features, codes)
+        for j in singly:
+            with naming(self.schema.names[j]):
+                encode(self.encoders[j], column_of(features, j), codes[j])
+        return codes
+
+    def _matrix_plan(self, dtype: np.dtype) -> tuple[list[NumberRules], list[int]]:
+        """The numeric encoders, packed by the type in which they compare, and the other features."""
+        if dtype not in self._matrix_plans:
+            packs: dict[np.dtype, dict[int, Encoder]] = defaultdict(dict)
+            others = []
+            for j, encoder in enumerate(self.encoders):
+                if takes_numbers(encoder):
+                    packs[np.result_type(dtype, encoder.edges)][j] = encoder
+                else:
+                    others.append(j)
+            self._matrix_plans[dtype] = [NumberRules(pack, common) for common, pack in packs.items()], others
+        return self._matrix_plans[dtype]
+
+    def unseen(self, codes: np.ndarray) -> np.ndarray:
+        """Which features hold a value that has no code of its own."""
+        flags = np.empty(len(codes), bool)
+        find_unseen(codes, self.sizes, flags)
+        return flags
+
+    def absorb(self, features: Features, check: Callable[[int, Encoder], None]) -> tuple[Self, np.ndarray]:
+        """This encoding with any new values, and their codes. `check` may refuse a grown encoder."""
+        encoding = self
+        if not self.sizes.any():
+            n_rows = len(features if isinstance(features, np.ndarray) else features[0])
+            spread = np.arange(0, n_rows, -(-n_rows // 1024))  # a sample usually shows every value
+            encoding = self._including(features, dict.fromkeys(range(len(self.encoders)), spread), check)
+        codes = encoding.encode(features)
+        if (unseen := encoding.unseen(codes)).any():
+            rows = {j: np.flatnonzero(codes[j] == encoding.sizes[j]) for j in np.flatnonzero(unseen).tolist()}
+            encoding = encoding._including(features, rows, check)
+            codes = encoding.encode(features)
+        return encoding, codes
+
+    def _including(
+        self, features: Features, rows: dict[int, np.ndarray], check: Callable[[int, Encoder], None]
+    ) -> Self:
+        encoders = list(self.encoders)
+        for j in rows:
+            with naming(self.schema.names[j]):
+                encoders[j] = encoders[j].including(column_of(features, j, rows[j]))
+            check(j, encoders[j])
+        return replace(self, encoders=tuple(encoders))
+
+    def union(self, other: Self) -> Self:
+        encoders = []
+        for name, left, right in zip(self.schema.names, self.encoders, other.encoders, strict=True):
+            with naming(name):
+                encoders.append(left if left == right else left.union(right))
+        return replace(self, encoders=tuple(encoders))
+
+    def codes_in(self, wider: Self) -> list[np.ndarray]:
+        return [old.codes_in(new) for old, new in zip(self.encoders, wider.encoders, strict=True)]

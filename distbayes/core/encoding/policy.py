@@ -1,0 +1,68 @@
+"""The settings that decide how columns are treated, resolved against a schema."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.schema import Schema, require_columns
+from ..data.text import is_text
+from ..data.values import all_whole, value_type
+from ..settings import AUTO_CATEGORIES, DiscreteSettings, parse_size
+
+_FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a scale
+
+
+@dataclass(frozen=True)
+class Policy:
+    schema: Schema
+    categorical: frozenset[int]
+    n_bins: int | str | None
+    category_limit: int | str | None
+    budget: int
+
+    @classmethod
+    def of(cls, schema: Schema, settings: DiscreteSettings) -> Self:
+        categorical = categorical_features(schema, settings.categorical_features)
+        return cls(schema, categorical, settings.n_bins, settings.max_categories, parse_size(settings.max_table_size))
+
+    @cached_property
+    def n_numeric(self) -> int:
+        return len(self.schema.names) - len(self.categorical)
+
+    def is_categorical(self, feature: int, dtype: np.dtype) -> bool:
+        return self.n_bins is None or feature in self.categorical or dtype.kind == "O"
+
+    def max_categories(self, cap: int = AUTO_CATEGORIES) -> float:
+        """`cap` is what the settings left on "auto" stand for."""
+        if self.category_limit == "auto":
+            return math.inf if self.n_bins is None else cap
+        return math.inf if self.category_limit is None else int(self.category_limit)
+
+    def needs_cuts(self, feature: int, values: np.ndarray, cap: int = AUTO_CATEGORIES) -> bool:
+        if self.is_categorical(feature, values.dtype) or not len(values):
+            return False
+        return self.n_bins != "auto" or len(values) > min(_FEW_NUMBERS, cap) or not all_whole(values)
+
+
+def categorical_features(schema: Schema, listed: object) -> frozenset[int]:
+    """The features that are categorical by their type, or because the user listed them."""
+    chosen = {
+        j
+        for j, type_ in enumerate(schema.features.types)
+        if pa.types.is_dictionary(type_) or pa.types.is_boolean(type_) or is_text(value_type(type_))
+    }
+    for entry in () if listed is None else np.asarray(listed, object):
+        if isinstance(entry, str):
+            require_columns([entry], schema.names, "categorical_features")
+            chosen.add(schema.names.index(entry))
+        elif entry < len(schema.names):
+            chosen.add(int(entry))
+        else:
+            raise ValueError(
+                f"categorical_features lists position {entry}, but there are {len(schema.names)} features."
+            )
+    return frozenset(chosen)

@@ -1,0 +1,68 @@
+"""Turning numbers and dictionary indices into codes."""
+
+import numpy as np
+from numpy import uint64
+
+from .jit import inlined, kernel
+
+TILE = 512  # rows taken at a time, so that a row-major matrix is read from memory once
+_SCAN_LIMIT = 24  # up to here, comparing with every edge in SIMD beats a binary search
+
+
+@inlined
+def _rank(values: np.ndarray, edges: np.ndarray, ranks: np.ndarray) -> None:
+    """For each value, the last edge at or below it, or else the first edge."""
+    for r in range(len(values)):
+        ranks[r] = 0
+    if len(edges) <= _SCAN_LIMIT:
+        for e in range(1, len(edges)):
+            edge = edges[e]
+            for r in range(len(values)):
+                ranks[r] += values[r] >= edge
+        return
+    span = len(edges)
+    while span > 1:
+        half = span // 2
+        for r in range(len(values)):
+            ranks[r] += half * (values[r] >= edges[uint64(ranks[r] + half)])
+        span -= half
+
+
+@kernel
+def encode_numbers(
+    matrix: np.ndarray, rules: np.ndarray, edges: np.ndarray, tile: np.ndarray, ranks: np.ndarray, out: np.ndarray
+) -> None:
+    """Encode columns of `matrix` into the same rows of `out`.
+
+    A rule is a column, the start and stop of its edges, the code of a value that equals no edge
+    (-1 where edges bound intervals) and the code of NaN.
+    """
+    for start in range(0, len(matrix), TILE):
+        values = tile[: min(TILE, len(matrix) - start)]
+        for i in range(len(rules)):
+            column, other, missing = rules[i, 0], rules[i, 3], rules[i, 4]
+            own = edges[rules[i, 1] : rules[i, 2]]
+            source, codes = matrix[start:, column], out[column, start:]
+            for r in range(len(values)):
+                values[r] = source[r]
+            _rank(values, own, ranks)
+            if other >= 0:
+                for r in range(len(values)):
+                    ranks[r] = ranks[r] if own[uint64(ranks[r])] == values[r] else other
+            for r in range(len(values)):
+                codes[r] = ranks[r] if values[r] == values[r] else missing
+
+
+@kernel
+def translate(indices: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
+    for r in range(len(indices)):
+        out[r] = codes[uint64(indices[r])]
+
+
+@kernel
+def round_to_odd(bits: np.ndarray, shift: int, out: np.ndarray) -> None:
+    """Drop the low `shift` bits of floats, setting the highest of them if any was set."""
+    low = (1 << shift) - 1
+    middle = (low + 1) >> 1
+    for r in range(len(bits)):
+        out[r] = (bits[r] & ~low) | (middle if bits[r] & low else 0)

@@ -1,0 +1,74 @@
+"""The few machine operations that Numba has no words for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+Typed = tuple[Any, Callable[..., Any]]
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, position: Any, pointee: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [position]), pointee.as_pointer())
+
+
+@intrinsic
+def load_word(typing: Any, data: Any, position: Any) -> Typed:
+    """The eight bytes at `data[position:]`, as one unsigned integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, data, args[0], args[1], ir.IntType(64)), align=1)
+
+    return types.uint64(data, types.intp), generate
+
+
+@intrinsic
+def float_from_bits(typing: Any, bits: Any) -> Typed:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.DoubleType())
+
+    return types.float64(types.int64), generate
+
+
+def _vector_add(width: int) -> Any:
+    vector = ir.VectorType(ir.DoubleType(), width)
+
+    @intrinsic
+    def add(typing: Any, out: Any, i: Any, values: Any, j: Any) -> Typed:
+        """`out[i:i + width] += values[j:j + width]`"""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            target = _address(context, builder, out, args[0], args[1], vector)
+            term = builder.load(_address(context, builder, values, args[2], args[3], vector), align=8)
+            builder.store(builder.fadd(builder.load(target, align=8), term), target, align=8)
+
+        return types.void(out, types.intp, values, types.intp), generate
+
+    return add
+
+
+def _vector_add_product(width: int) -> Any:
+    vector = ir.VectorType(ir.DoubleType(), width)
+
+    @intrinsic
+    def add_product(typing: Any, out: Any, i: Any, left: Any, j: Any, right: Any, k: Any) -> Typed:
+        """`out[i:i + width] += left[j:j + width] * right[k:k + width]`"""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            target = _address(context, builder, out, args[0], args[1], vector)
+            term = builder.fmul(
+                builder.load(_address(context, builder, left, args[2], args[3], vector), align=8),
+                builder.load(_address(context, builder, right, args[4], args[5], vector), align=8),
+            )
+            builder.store(builder.fadd(builder.load(target, align=8), term), target, align=8)
+
+        return types.void(out, types.intp, left, types.intp, right, types.intp), generate
+
+    return add_product
+
+
+add_2, add_4 = _vector_add(2), _vector_add(4)
+add_product_2, add_product_4 = _vector_add_product(2), _vector_add_product(4)

@@ -1,0 +1,58 @@
+"""Keys of table rows: a table's first key, plus each of its features' codes times a stride."""
+
+import numpy as np
+
+from .jit import kernel
+
+
+@kernel
+def keys_of_codes(
+    codes: np.ndarray, scopes: np.ndarray, strides: np.ndarray, starts: np.ndarray, out: np.ndarray
+) -> None:
+    for t in range(len(scopes)):
+        keys = out[t]
+        for r in range(len(keys)):
+            keys[r] = starts[t]
+        for a in range(scopes.shape[1]):
+            column, stride = codes[scopes[t, a]], strides[t, a]
+            for r in range(len(keys)):
+                keys[r] += column[r] * stride
+
+
+@kernel
+def project_keys(
+    counts: np.ndarray,
+    sparse_keys: np.ndarray,
+    spans: np.ndarray,
+    scopes: np.ndarray,
+    strides: np.ndarray,
+    new_starts: np.ndarray,
+    new_strides: np.ndarray,
+    new_codes: np.ndarray,
+    code_starts: np.ndarray,
+    rows: np.ndarray,
+    keys: np.ndarray,
+) -> int:
+    """List the occupied rows of some tables, with their keys in another layout. Returns their number.
+
+    A span is a table's first key, first row and end row. `new_codes[code_starts[f] + c]` is what
+    code `c` of feature `f` becomes.
+    """
+    n, dense_rows = 0, len(counts) - len(sparse_keys)
+    for t in range(len(spans)):
+        for row in range(spans[t, 1], spans[t, 2]):
+            occupied = False
+            for c in range(counts.shape[1]):
+                occupied |= counts[row, c] != 0
+            if not occupied:
+                continue
+            rest = np.uint64((row if row < dense_rows else sparse_keys[row - dense_rows]) - spans[t, 0])
+            key = new_starts[t]
+            for a in range(scopes.shape[1]):
+                if scopes[t, a] >= 0:
+                    code = rest // np.uint64(strides[t, a])
+                    rest -= code * np.uint64(strides[t, a])
+                    key += new_codes[code_starts[scopes[t, a]] + np.int64(code)] * new_strides[t, a]
+            rows[n], keys[n] = row, key
+            n += 1
+    return n

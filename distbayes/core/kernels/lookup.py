@@ -1,0 +1,108 @@
+"""Finding the table rows of a block of encoded rows, and adding up the values stored there.
+
+Sums are kept per row as `lanes` floats: the classes, rounded up to a whole SIMD vector. The spare
+lanes pick up whatever follows in the table, and are never read.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint32, uint64
+
+from .hashing import find_slot
+from .intrinsics import add_2, add_4, add_product_2, add_product_4
+from .jit import inlined, kernel
+
+WIDEST = 4
+
+
+class Lookup(NamedTuple):
+    """Tables of one value per class, as kernels take them."""
+
+    scopes: np.ndarray
+    strides: np.ndarray
+    starts: np.ndarray
+    sizes: np.ndarray  # per feature; also the code of an unseen value
+    dense_rows: int
+    slots: np.ndarray
+    keys: np.ndarray
+    absent_rows: np.ndarray  # per table, the row of a combination that never occurred
+    unseen_rows: np.ndarray  # per table, the row of a combination with an unseen value
+    values: np.ndarray  # flat, with `WIDEST` spare floats at the end
+    n_classes: int
+
+
+def lanes_for(n_classes: int) -> int:
+    return 2 if n_classes <= 2 else -(-n_classes // WIDEST) * WIDEST
+
+
+@kernel
+def find_unseen(codes: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> bool:
+    """Mark the features that hold an unseen value, and tell whether any does."""
+    found = False
+    for f in range(len(codes)):
+        column, highest = codes[f], uint32(0)
+        for r in range(len(column)):
+            highest = max(highest, uint32(column[r]))
+        out[f] = highest >= sizes[f]
+        found |= out[f]
+    return found
+
+
+@inlined
+def locate(lookup: Lookup, t: int, codes: np.ndarray, unseen: np.ndarray, start: int, rows: np.ndarray) -> None:
+    """Fill `rows` with the rows of table `t` for the codes from `start` on."""
+    scopes, strides, first = lookup.scopes, lookup.strides, lookup.starts[t]
+    if first < lookup.dense_rows:
+        column, stride = codes[scopes[t, 0], start:], uint32(strides[t, 0])
+        for r in range(len(rows)):
+            rows[r] = uint32(first) + column[r] * stride
+        for a in range(1, scopes.shape[1]):
+            column, stride = codes[scopes[t, a], start:], uint32(strides[t, a])
+            if stride:
+                for r in range(len(rows)):
+                    rows[r] += column[r] * stride
+    else:
+        for r in range(len(rows)):
+            key = first
+            for a in range(scopes.shape[1]):
+                key += codes[scopes[t, a], uint64(start + r)] * strides[t, a]
+            number = lookup.slots[find_slot(lookup.slots, lookup.keys, key)]
+            rows[r] = lookup.dense_rows + number if number >= 0 else lookup.absent_rows[t]
+    for feature in scopes[t]:
+        if feature >= 0 and unseen[feature]:
+            column, code, row = codes[feature, start:], lookup.sizes[feature], lookup.unseen_rows[t]
+            for r in range(len(rows)):
+                rows[r] = row if column[r] == code else rows[r]
+
+
+@inlined
+def add_values(sums: np.ndarray, values: np.ndarray, rows: np.ndarray, n_classes: int, lanes: int) -> None:
+    """`sums[r] += values[rows[r]]`"""
+    if lanes == 2:
+        for r in range(len(rows)):
+            add_2(sums, 2 * r, values, rows[r] * n_classes)
+    else:
+        for r in range(len(rows)):
+            for c in range(0, lanes, WIDEST):
+                add_4(sums, lanes * r + c, values, rows[r] * n_classes + c)
+
+
+@inlined
+def add_products(
+    sums: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    factors: np.ndarray,
+    codes: np.ndarray,
+    n_classes: int,
+    lanes: int,
+) -> None:
+    """`sums[r] += values[rows[r]] * factors[codes[r]]`"""
+    if lanes == 2:
+        for r in range(len(rows)):
+            add_product_2(sums, 2 * r, values, rows[r] * n_classes, factors, codes[r] * n_classes)
+    else:
+        for r in range(len(rows)):
+            for c in range(0, lanes, WIDEST):
+                add_product_4(sums, lanes * r + c, values, rows[r] * n_classes + c, factors, codes[r] * n_classes + c)

@@ -1,0 +1,193 @@
+"""The three shapes of score: a product of factors, a mixture of products, a product of mixtures.
+
+Each kernel works through `len(rows)` rows at a time, table by table, so that one table and the
+running `sums` stay in cache, and adds the log of its score to `out`.
+"""
+
+import math
+
+import numpy as np
+from numpy import uint64
+
+from .intrinsics import float_from_bits
+from .jit import inlined, kernel
+from .lookup import Lookup, add_products, add_values, locate
+
+_LOG2_E = 1 / math.log(2)
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first multiplies exactly
+_TAYLOR = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
+
+
+@inlined
+def _exp(x: float) -> float:
+    """e**x for x <= 0, to a few ulps. Unlike the C library's, it lets a loop vectorise."""
+    clipped = x if x > -708.0 else -708.0
+    power = np.floor(clipped * _LOG2_E + 0.5)
+    rest = clipped - power * _LN2_HIGH - power * _LN2_LOW
+    series = 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return series * float_from_bits((np.int32(power) + 1023) << 52) if x > -708.0 else 0.0
+
+
+@inlined
+def _fill(values: np.ndarray, value: float) -> None:
+    for i in range(len(values)):
+        values[i] = value
+
+
+@inlined
+def _add_out(sums: np.ndarray, lanes: int, out: np.ndarray) -> None:
+    for r in range(len(out)):
+        for c in range(out.shape[1]):
+            out[r, c] += sums[uint64(r * lanes + c)]
+
+
+@kernel
+def score_product(
+    factors: Lookup, codes: np.ndarray, unseen: np.ndarray, rows: np.ndarray, sums: np.ndarray, out: np.ndarray
+) -> None:
+    """The sum of one looked-up logarithm per table."""
+    lanes = sums.shape[1] // len(rows)
+    for start in range(0, len(out), len(rows)):
+        block = rows[: len(out) - start]
+        _fill(sums[0], 0.0)
+        for t in range(len(factors.starts)):
+            locate(factors, t, codes, unseen, start, block)
+            add_values(sums[0], factors.values, block, factors.n_classes, lanes)
+        _add_out(sums[0], lanes, out[start : start + len(block)])
+
+
+@inlined
+def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray) -> None:
+    _fill(highest, -np.inf)
+    _fill(out, 0.0)
+    for t in range(len(terms)):
+        for i in range(n):
+            highest[i] = terms[t, i] if terms[t, i] > highest[i] else highest[i]
+    for t in range(len(terms)):
+        for i in range(n):
+            out[i] += _exp(terms[t, i] - highest[i])
+    for i in range(n):
+        out[i] = highest[i] + math.log(out[i])
+
+
+@kernel
+def score_mixture(
+    heads: Lookup,
+    head_counts: np.ndarray,
+    numerators: Lookup,
+    owners: np.ndarray,
+    pseudocounts: np.ndarray,
+    ignored: np.ndarray,
+    codes: np.ndarray,
+    unseen: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The log-sum-exp over parent sets, each with its head and the numerators that list it in `owners`.
+
+    A head includes the denominator of every child, so those of `ignored` unseen ones are undone.
+    """
+    lanes, n_classes, n_heads = sums.shape[1] // len(rows), heads.n_classes, len(heads.starts)
+    for start in range(0, len(out), len(rows)):
+        block = rows[: len(out) - start]
+        for h in range(n_heads):
+            _fill(sums[h], 0.0)
+            locate(heads, h, codes, unseen, start, block)
+            add_values(sums[h], heads.values, block, n_classes, lanes)
+            for child in ignored:
+                for r in range(len(block)):
+                    if codes[child, start + r] == heads.sizes[child] and block[r] < len(head_counts):
+                        for c in range(n_classes):
+                            sums[h, r * lanes + c] += math.log(head_counts[block[r], c] + pseudocounts[child])
+        for t in range(len(owners)):
+            locate(numerators, t, codes, unseen, start, block)
+            for h in owners[t]:
+                add_values(sums[h], numerators.values, block, n_classes, lanes)
+        _log_sum_exp(sums[:n_heads], len(block) * lanes, sums[n_heads], sums[n_heads + 1])
+        _add_out(sums[n_heads + 1], lanes, out[start : start + len(block)])
+
+
+@kernel
+def score_hidden(
+    numerators: Lookup,
+    scales: np.ndarray,
+    marginals: np.ndarray,
+    code_starts: np.ndarray,
+    weights: np.ndarray,
+    ignored: np.ndarray,
+    codes: np.ndarray,
+    unseen: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The product over children of the weighted mean of their estimates under each parent.
+
+    `scales[child]` holds weight over denominator for every value of every parent. An `ignored`
+    unseen parent has scale 0 and lends its weight to the child's estimate in `marginals`.
+    """
+    lanes, n_classes, n_features = sums.shape[1] // len(rows), numerators.n_classes, len(codes)
+    sizes, product, logarithm = numerators.sizes, sums[n_features], sums[n_features + 1]
+    for start in range(0, len(out), len(rows)):
+        block = rows[: len(out) - start]
+        for child in range(n_features):
+            _fill(sums[child], 0.0)
+        for t in range(len(numerators.starts)):
+            locate(numerators, t, codes, unseen, start, block)
+            for side in range(2):
+                child, parent = numerators.scopes[t, side], numerators.scopes[t, 1 - side]
+                scale = scales[child, code_starts[parent] * n_classes :]
+                add_products(sums[child], numerators.values, block, scale, codes[parent, start:], n_classes, lanes)
+        for parent in ignored:
+            for r in range(len(block)):
+                if codes[parent, start + r] == sizes[parent]:
+                    for child in range(n_features):
+                        estimate = marginals[code_starts[child] + codes[child, start + r]]
+                        for c in range(n_classes):
+                            sums[child, r * lanes + c] += weights[child, parent] * estimate[c]
+        for child in ignored:
+            for r in range(len(block)):
+                if codes[child, start + r] == sizes[child]:
+                    _fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
+        _fill(product, 1.0)
+        _fill(logarithm, 0.0)
+        for i in range(len(block) * lanes):
+            for child in range(n_features):
+                product[i] *= sums[child, i]
+                if product[i] < 1e-100:  # logarithms are slow, so take one only before an underflow
+                    logarithm[i] += math.log(product[i])
+                    product[i] = 1.0
+            logarithm[i] += math.log(product[i])
+        _add_out(logarithm, lanes, out[start : start + len(block)])
+
+
+@kernel
+def normalise(scores: np.ndarray, flat: np.ndarray, logarithms: bool) -> None:
+    """Turn log scores into probabilities, or their logarithms, in place. `flat` is the same memory."""
+    for r in range(len(scores)):
+        highest = -np.inf
+        for c in range(scores.shape[1]):
+            highest = scores[r, c] if scores[r, c] > highest else highest
+        for c in range(scores.shape[1]):
+            scores[r, c] -= highest
+    if not logarithms:
+        for i in range(len(flat)):
+            flat[i] = _exp(flat[i])
+    for r in range(len(scores)):
+        total = 0.0
+        for c in range(scores.shape[1]):
+            total += _exp(scores[r, c]) if logarithms else scores[r, c]
+        shift, scale = (math.log(total), 1.0) if logarithms else (0.0, 1 / total)
+        for c in range(scores.shape[1]):
+            scores[r, c] = (scores[r, c] - shift) * scale
+
+
+@kernel
+def fill_rows(out: np.ndarray, row: np.ndarray) -> None:
+    """`out[:] = row`, at which NumPy is slow when rows are short."""
+    for r in range(len(out)):
+        for c in range(len(row)):
+            out[r, c] = row[c]

@@ -1,0 +1,1 @@
+"""The classifiers: for each, its settings, its learner and its scorer."""

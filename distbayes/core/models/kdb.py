@@ -1,0 +1,50 @@
+"""The k-dependence Bayesian classifier (Sahami, 1996)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..aggregate import Dataset
+from ..passes import Passes
+from ..scoring.network import NetworkScorer, families_of
+from ..settings import DiscreteSettings, is_count, require
+from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
+from ..tables.layout import all_scopes, pad_scopes
+from .model import CodeScorer, Model
+
+
+@dataclass(eq=False, repr=False)
+class KDBSettings(DiscreteSettings):
+    k: int = 2
+
+    def validate(self) -> None:
+        super().validate()
+        require(is_count(self.k, 0), "k", "a whole number, 0 or more", self.k)
+
+
+@dataclass(frozen=True, eq=False)
+class KDB(Model):
+    """Its tables are the families: one for each feature and its parents."""
+
+    order: np.ndarray
+    parents: list[np.ndarray]
+
+    settings_type = KDBSettings
+
+    @classmethod
+    def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
+        n_features = len(data.schema.names)
+        scopes = all_scopes(n_features, 2 if settings.k else 1)
+        passes = Passes(data, settings, scopes)
+        counts = passes.count(scopes)
+        order = ranking(mutual_information(counts), n_features)
+        dependence = conditional_mutual_information(counts) if settings.k else np.zeros((n_features, n_features))
+        parents = kdb_parents(order, dependence, settings.k)
+        families = pad_scopes(families_of(parents))
+        if families.shape[1] <= 2:
+            return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents)
+        return cls(settings, passes.count(families), order, parents)
+
+    def make_scorer(self) -> CodeScorer:
+        return NetworkScorer(self.counts.tables, families_of(self.parents), self.smoothing)

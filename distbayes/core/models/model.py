@@ -1,0 +1,80 @@
+"""What every fitted model is: settings and raw counts, from which its scorer is derived."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ..aggregate import Dataset
+from ..data.batch import Features, column_of
+from ..data.schema import Schema
+from ..scoring.smoothing import Smoothing
+from ..settings import Settings
+from ..tables.counts import Counts
+
+# Writes log P(y, x) to its last argument, given the codes and which features hold unseen ones.
+CodeScorer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    settings: Any
+    counts: Counts
+
+    settings_type: ClassVar[type[Settings]]
+
+    @classmethod
+    def settings_from(cls, parameters: object) -> Settings:
+        """A checked copy of the settings that `parameters` has as attributes."""
+        settings = cls.settings_type(
+            **{f.name: deepcopy(getattr(parameters, f.name)) for f in fields(cls.settings_type)}
+        )
+        settings.validate()
+        return settings
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, data: Dataset, settings: Any) -> Self: ...
+
+    @abstractmethod
+    def make_scorer(self) -> CodeScorer: ...
+
+    def __post_init__(self) -> None:
+        self.counts.tables.store.sort()  # so that the model does not depend on the order of the rows
+
+    @property
+    def schema(self) -> Schema:
+        return self.counts.encoding.schema
+
+    @cached_property
+    def smoothing(self) -> Smoothing:
+        return Smoothing.of(self.counts, self.settings)
+
+    @cached_property
+    def _scorer(self) -> CodeScorer:
+        return self.make_scorer()
+
+    def log_scores(self, features: Features, out: np.ndarray) -> None:
+        """Write the log posterior of each row and class, up to a constant per row."""
+        encoding = self.counts.encoding
+        codes = encoding.encode(features)
+        unseen = encoding.unseen(codes)
+        if self.settings.handle_unknown == "error" and unseen.any():
+            j = int(unseen.argmax())
+            value = column_of(features, j)[int(codes[j].argmax())].as_py()
+            raise ValueError(
+                f"Column {self.schema.names[j]!r} holds {value!r}, which was not seen in training. "
+                "Fit with handle_unknown='ignore' to score such rows."
+            )
+        self._scorer(codes, unseen, out)
+        if self.settings.class_prior is not None:
+            with np.errstate(divide="ignore"):
+                out += np.log(np.asarray(self.settings.class_prior, np.float64)) - self.smoothing.log_prior
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Whatever was derived is derived again where it is needed, rather than shipped."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,0 +1,1 @@
+"""Finding and reading parquet files, for any engine."""

@@ -1,0 +1,87 @@
+"""Which files a path, a glob or a list of them stands for."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from glob import has_magic
+from itertools import takewhile
+from typing import Any
+
+from fsspec import AbstractFileSystem
+from fsspec.core import url_to_fs
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_TABLE_MARKERS = {"_delta_log": "a Delta table", ".hoodie": "a Hudi table", "_spark_metadata": "a Spark streaming sink"}
+
+
+def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, list[str], str]:
+    """The file system, the data files in order, and the deepest folder that holds all the paths."""
+    urls = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if not urls:
+        raise ValueError("The list of parquet paths is empty.")
+    located = [url_to_fs(url, **(storage_options or {})) for url in urls]
+    filesystem = located[0][0]
+    if any(type(other) is not type(filesystem) for other, _ in located):
+        raise ValueError("All parquet paths must be on the same kind of storage.")
+    listings = {path: _list(filesystem, path) for path in dict.fromkeys(path.rstrip("/") for _, path in located)}
+    roots = {root for root, _ in listings.values()}
+    _refuse_table_formats(filesystem, {folder for root in roots for folder in _with_ancestors(root)})
+    files = [file for _, path in located for file in listings[path.rstrip("/")][1]]
+    return filesystem, files, posixpath.commonpath(list(roots))
+
+
+def _list(filesystem: AbstractFileSystem, path: str) -> tuple[str, list[str]]:
+    """The folder in which `path` starts to look, and the data files that it finds."""
+    if filesystem.isfile(path):
+        return posixpath.dirname(path), [path]
+    if filesystem.isdir(path):
+        root, found = path, filesystem.find(path)
+    else:
+        root = "/".join(takewhile(lambda part: not has_magic(part), path.split("/")))
+        matches = filesystem.glob(path, detail=True) if has_magic(path) else {}
+        if not matches:
+            raise FileNotFoundError(f"Nothing is found at {path!r}.")
+        folders = [match for match, info in matches.items() if info["type"] == "directory"]
+        found = list({*matches, *(file for folder in folders for file in filesystem.find(folder))} - {*folders})
+    files = sorted((file for file in found if _is_data(file[len(root) :])), key=_natural)
+    # A table may also lie below the root, where the listing has already shown its marks.
+    marked = (
+        re.match(r"(.*?)/(_delta_log/|\.hoodie/|_spark_metadata/|metadata/.*\.metadata\.json$)", f) for f in found
+    )
+    _refuse_table_formats(filesystem, {match[1] for match in marked if match})
+    if not files:
+        raise ValueError(f"There are no data files in {path!r}.")
+    return root, files
+
+
+def _is_data(relative: str) -> bool:
+    """As for Spark, names that start with a dot or an underscore are bookkeeping."""
+    hidden = any(part.startswith(".") or (part.startswith("_") and "=" not in part) for part in relative.split("/"))
+    return not hidden and not relative.endswith(("/", "$folder$"))
+
+
+def _natural(path: str) -> list[str | int]:
+    """Sorts part-2 before part-10, as Dask does."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", path))]
+
+
+def _with_ancestors(folder: str) -> list[str]:
+    parts = folder.split("/")
+    return [path for depth in range(len(parts)) if (path := "/".join(parts[: depth + 1]))]
+
+
+def _refuse_table_formats(filesystem: AbstractFileSystem, folders: set[str]) -> None:
+    for folder in sorted(folders):
+        kinds = [kind for marker, kind in _TABLE_MARKERS.items() if filesystem.exists(f"{folder}/{marker}")]
+        metadata = f"{folder}/metadata"
+        if filesystem.isdir(metadata) and any(
+            f.endswith(".metadata.json") for f in filesystem.ls(metadata, detail=False)
+        ):
+            kinds.append("an Iceberg table")
+        if kinds:
+            raise ValueError(
+                f"{folder!r} is {kinds[0]}, whose folder also holds deleted or uncommitted rows. "
+                "Load it as a DataFrame with that format's reader, and pass the DataFrame."
+            )

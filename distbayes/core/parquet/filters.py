@@ -1,0 +1,85 @@
+"""Row filters, written as for pandas and Dask: `[(column, operator, value), ...]`, or a list of such lists."""
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ..data.text import is_text
+from ..data.values import value_type
+
+Term = tuple[str, str, Any]
+
+_OPERATORS = ("=", "==", "!=", "<", "<=", ">", ">=", "in", "not in")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A row passes if it meets every term of some alternative."""
+
+    alternatives: list[list[Term]]
+
+    @classmethod
+    def parse(cls, filters: Sequence[Any] | None) -> Self:
+        if filters is None or (isinstance(filters, list | tuple) and not filters):
+            return cls([[]])
+        if isinstance(filters, list | tuple):
+            alternatives = [filters] if _is_term(filters[0]) else filters
+            if all(isinstance(terms, list | tuple) and all(map(_is_term, terms)) for terms in alternatives):
+                return cls([[(name, op, value) for name, op, value in terms] for terms in alternatives])
+        raise ValueError(
+            f"filters must be a list of (column, operator, value), or a list of such lists, not {filters!r}. "
+            f"The operators are {', '.join(_OPERATORS)}."
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        if not all(self.alternatives):
+            return []
+        return list(dict.fromkeys(name for terms in self.alternatives for name, _, _ in terms))
+
+    def on(self, columns: Container[str]) -> Self:
+        """The weaker filter that looks at these columns only."""
+        return type(self)([[term for term in terms if term[0] in columns] for terms in self.alternatives])
+
+    def expression(self, schema: pa.Schema) -> pc.Expression:
+        return pq.filters_to_expression(
+            [
+                [(name, op, _literal(value, schema.field(name).type)) for name, op, value in terms]
+                for terms in self.alternatives
+            ]
+        )
+
+    def mask(self, table: pa.Table) -> np.ndarray:
+        """Which rows pass."""
+        mask = np.zeros(len(table), bool)
+        with self._explained():
+            numbered = table.append_column("\0row", [np.arange(len(table))])
+            mask[numbered.filter(self.expression(table.schema))["\0row"].to_numpy()] = True
+        return mask
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, TypeError) as error:
+            raise ValueError(f"The filters {self.alternatives} do not suit their columns' types: {error}") from None
+
+
+def _is_term(term: Any) -> bool:
+    return isinstance(term, list | tuple) and len(term) == 3 and isinstance(term[0], str) and term[1] in _OPERATORS
+
+
+def _literal(value: Any, type_: pa.DataType) -> Any:
+    """Text compared with a date or a number is parsed as one."""
+    if isinstance(value, list | tuple | set):
+        return [_literal(item, type_) for item in value]
+    if not isinstance(value, str) or is_text(value_type(type_)) or type_ == pa.null():
+        return value
+    naive = pa.timestamp(type_.unit) if pa.types.is_timestamp(type_) else value_type(type_)
+    return pa.scalar(value).cast(naive).cast(value_type(type_))

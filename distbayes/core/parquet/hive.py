@@ -1,0 +1,40 @@
+"""Columns that are spelt in a file's path, as in `year=2024/month=1/`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+Keys = dict[str, str | None]
+
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+def keys_of(folder: str) -> Keys:
+    pairs = (part.split("=", 1) for part in folder.split("/") if "=" in part[1:])
+    return {unquote(name): None if value in (_NULL, "") else unquote(value) for name, value in pairs}
+
+
+def key_type(values: Iterable[str | None], preferred: Sequence[pa.DataType] = ()) -> pa.DataType:
+    """The first type that all the values parse as: a preferred one, then Spark's integer, date or text."""
+    texts = pa.array([value for value in set(values) if value is not None], pa.string())
+    if not len(texts):
+        return pa.null()
+    hexadecimal = any("x" in text.lower() for text in texts.to_pylist())  # which Arrow would parse
+    for type_ in (*preferred, *(() if hexadecimal else (pa.int64(), pa.date32()))):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            texts.cast(type_)
+            return type_
+    return pa.string()
+
+
+def key_column(value: str | None, type_: pa.DataType, n_rows: int) -> pa.Array:
+    if value is None:
+        return pa.nulls(n_rows, type_)
+    if pa.types.is_dictionary(type_):
+        return pa.DictionaryArray.from_arrays(
+            np.zeros(n_rows, np.int32), pa.array([value], type_.value_type), safe=False
+        )
+    return pa.repeat(pa.scalar(value).cast(type_), n_rows)

@@ -1,0 +1,64 @@
+"""One schema for files that disagree."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from ..data.text import is_text, large
+from ..data.values import value_type
+
+TEXT = pa.dictionary(pa.int32(), pa.string())  # reading text as a dictionary is several times faster
+BYTES = pa.dictionary(pa.int32(), pa.binary())
+
+
+def read_type(type_: pa.DataType) -> pa.DataType:
+    values = value_type(type_)
+    if not is_text(values) or pa.types.is_fixed_size_binary(values):
+        return type_
+    return TEXT if large(pa.array([], values)).type == pa.large_string() else BYTES
+
+
+def unify(schemas: Mapping[pa.Schema, str]) -> tuple[dict[str, pa.DataType], dict[str, str]]:
+    """Match columns by name and widen them, given a file for each schema.
+
+    Returns each column's type, and an explanation for those that have none.
+    """
+    seen: dict[str, dict[pa.DataType, str]] = defaultdict(dict)
+    conflicts = {}
+    for schema, path in schemas.items():
+        for field in schema:
+            seen[field.name].setdefault(read_type(field.type), path)
+            if len(schema.get_all_field_indices(field.name)) > 1:
+                conflicts[field.name] = f"Column {field.name!r} appears more than once in {path!r}."
+    types = {}
+    for name, files in seen.items():
+        present = {type_: path for type_, path in files.items() if type_ != pa.null()}
+        try:
+            types[name] = _widest(list(present))
+        except (pa.ArrowTypeError, pa.ArrowInvalid):
+            where = " but ".join(f"{value_type(type_)} in {path!r}" for type_, path in present.items())
+            types[name], conflicts[name] = (
+                pa.null(),
+                f"Column {name!r} is {where}. Cast it to one type, or leave it out.",
+            )
+    return types, conflicts
+
+
+def _widest(types: list[pa.DataType]) -> pa.DataType:
+    if len(types) <= 1:
+        return types[0] if types else pa.null()
+    if set(types) == {TEXT, BYTES}:
+        return BYTES
+    types = [value_type(type_) for type_ in types]
+    if all(pa.types.is_timestamp(type_) or pa.types.is_date(type_) for type_ in types):
+        return pa.timestamp("us", "UTC" if any(getattr(type_, "tz", None) for type_ in types) else None)
+    if any(map(pa.types.is_floating, types)) and all(map(_is_number, types)):
+        return pa.float64()  # Arrow would settle for float32, which rounds the others
+    if pa.uint64() in types and all(map(pa.types.is_integer, types)) and any(map(pa.types.is_signed_integer, types)):
+        return pa.decimal128(20)
+    return pa.unify_schemas([pa.schema([("", type_)]) for type_ in types], promote_options="permissive").types[0]
+
+
+def _is_number(type_: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(type_) or pa.types.is_integer(type_) or pa.types.is_decimal(type_))

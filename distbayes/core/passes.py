@@ -1,0 +1,104 @@
+"""The passes that turn raw rows into count tables."""
+
+import warnings
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from .aggregate import Dataset
+from .data.batch import Totals
+from .encoding.classes import Classes
+from .encoding.encoding import Encoding
+from .encoding.policy import Policy
+from .profile.columns import Column, describe_columns
+from .profile.profile import Focus, Profile, Profiling
+from .profile.survey import Survey
+from .settings import AUTO_CATEGORIES, DiscreteSettings
+from .tables.counts import Counting, Counts
+from .tables.layout import Shape, all_scopes
+
+
+class Passes:
+    """Surveys a data set, then counts it into whichever tables a learner asks for."""
+
+    def __init__(self, data: Dataset, settings: DiscreteSettings, scopes: np.ndarray) -> None:
+        """The survey already counts `scopes`, if no column needs cutting or pooling."""
+        self._data, self._policy, self._cap = data, Policy.of(data.schema, settings), AUTO_CATEGORIES
+        self._survey = Survey(self._policy, scopes)
+        self._surveyed = data.aggregate(self._survey)
+        check_labels(self._surveyed.classes, self._surveyed.totals, settings.class_prior)
+
+    def count(self, scopes: np.ndarray) -> Counts:
+        surveyed = self._surveyed
+        if isinstance(surveyed, Counts) and np.array_equal(scopes, surveyed.tables.scopes):
+            return surveyed
+        encoding = self._fitting_encoding(scopes)
+        counts = self._data.aggregate(Counting(encoding, surveyed.classes, scopes, self._policy.budget))
+        self._require_same_rows(counts, counts.encoding == encoding)
+        return counts
+
+    def _fitting_encoding(self, scopes: np.ndarray) -> Encoding:
+        """Halve the cap on the settings left on "auto" until the tables fit."""
+        n_rows, budget = self._surveyed.totals.rows, self._policy.budget
+        while True:
+            encoding = self._encoding()
+            shape = Shape(scopes, encoding.sizes, len(self._surveyed.classes))
+            if shape.fits(n_rows, budget):
+                return encoding
+            if self._cap <= 2:
+                raise shape.refusal(n_rows, budget, encoding.schema.names)
+            self._cap //= 2
+
+    def _encoding(self) -> Encoding:
+        if self._cap == AUTO_CATEGORIES:
+            return self._full_encoding
+        encoding = self._encoding_under(self._cap)
+        pairs = enumerate(zip(encoding.encoders, self._full_encoding.encoders, strict=True))
+        return replace(encoding, coarsened=tuple(j for j, (capped, full) in pairs if capped != full))
+
+    @cached_property
+    def _full_encoding(self) -> Encoding:
+        return self._surveyed.encoding if isinstance(self._surveyed, Counts) else self._encoding_under(AUTO_CATEGORIES)
+
+    def _encoding_under(self, cap: int) -> Encoding:
+        encoders = tuple(column.encoder(self._policy, j, cap) for j, column in enumerate(self._columns))
+        return Encoding(self._policy.schema, encoders)
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        return describe_columns(self._survey.profile(self._surveyed), len(self._policy.schema.names), self._look_closer)
+
+    def _look_closer(self, focus: dict[int, Focus]) -> Profile:
+        profile = self._data.aggregate(Profiling(self._policy, focus))
+        self._require_same_rows(profile)
+        return profile
+
+    def _require_same_rows(self, later: Counts | Profile, same_values: bool = True) -> None:
+        before, now = self._surveyed.totals.rows, later.totals.rows
+        if not (same_values and now == before and later.classes == self._surveyed.classes):
+            raise ValueError(
+                f"The data changed between passes: {before:,} rows, then "
+                f"{'others' if now == before else format(now, ',')}. Seed any sampling, or persist the data first."
+            )
+
+
+def count_all(data: Dataset, settings: DiscreteSettings, arity: int) -> Counts:
+    """Count every set of `arity` features."""
+    scopes = all_scopes(len(data.schema.names), arity)
+    return Passes(data, settings, scopes).count(scopes)
+
+
+def check_labels(classes: Classes, totals: Totals, class_prior: object) -> None:
+    if not totals.rows:
+        cause = f"the label {classes.name!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
+        raise ValueError(f"There are no rows to fit: {cause or 'the data is empty, or every weight is zero'}.")
+    if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
+        raise ValueError(
+            f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
+            "It looks like an identifier or a continuous quantity, not a class."
+        )
+    if class_prior is not None and np.size(class_prior) != len(classes):
+        raise ValueError(f"class_prior has {np.size(class_prior)} entries, but there are {len(classes)} classes.")
+    if totals.unlabelled:
+        warnings.warn(f"Left out {totals.unlabelled:,} rows whose label {classes.name!r} is missing.", stacklevel=2)

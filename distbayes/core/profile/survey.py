@@ -1,0 +1,58 @@
+"""The first pass: count at once if the columns allow it, and otherwise profile them."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from ..data.batch import Batch
+from ..encoding.classes import Classes
+from ..encoding.encoders import Encoder
+from ..encoding.encoding import Encoding
+from ..encoding.policy import Policy
+from ..tables.counts import Counting, Counts
+from ..tables.layout import Outgrown
+from .frequencies import EXACT_VALUES
+from .profile import Profile, Profiling
+
+
+class Survey:
+    """Counts with one category per value, until some column needs cutting or pooling.
+
+    From then on the state is a profile, which absorbs any counts that it meets. The switch depends
+    only on the set of rows, since more rows can never undo it.
+    """
+
+    def __init__(self, policy: Policy, scopes: np.ndarray) -> None:
+        self.profiling = Profiling(policy)
+        blank = Encoding.blank(policy.schema)
+        self.counting = Counting(blank, Classes.none(policy.schema.label), scopes, policy.budget, _Literal(policy))
+
+    def empty(self) -> Counts | Profile:
+        return self.counting.empty()
+
+    def fold(self, state: Counts | Profile, batch: Batch) -> Counts | Profile:
+        if isinstance(state, Counts):
+            with suppress(Outgrown):
+                return self.counting.fold(state, batch)
+        return self.profiling.fold(self.profile(state), batch)
+
+    def merge(self, left: Counts | Profile, right: Counts | Profile) -> Counts | Profile:
+        if isinstance(left, Counts) and isinstance(right, Counts):
+            with suppress(Outgrown):
+                return self.counting.merge(left, right)
+        return self.profiling.merge(self.profile(left), self.profile(right))
+
+    def profile(self, state: Counts | Profile) -> Profile:
+        return self.profiling.of_counts(state) if isinstance(state, Counts) else state
+
+
+class _Literal:
+    """Refuses a column whose values cannot each stay a category."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def __call__(self, feature: int, encoder: Encoder) -> None:
+        values = encoder.edges
+        if len(values) > min(self.policy.max_categories(), EXACT_VALUES) or self.policy.needs_cuts(feature, values):
+            raise Outgrown

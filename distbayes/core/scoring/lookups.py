@@ -1,0 +1,50 @@
+"""Preparing the arguments of the scoring kernels."""
+
+import numpy as np
+
+from ..kernels.lookup import WIDEST, Lookup, lanes_for
+from ..tables.tables import Tables
+
+_CACHE_BYTES = 1 << 19
+
+
+def lookup(
+    tables: Tables,
+    values: np.ndarray,
+    absent: np.ndarray | float,
+    unseen: float | None,
+    guards: list[int] | None = None,
+) -> Lookup:
+    """`values` for the rows of `tables`, and `absent` (per table) for combinations that never occurred.
+
+    A combination with an unseen value gives `unseen`, or counts as absent if that is None.
+    `guards` names one more feature per table, whose being unseen has the same effect.
+    """
+    layout, (n_rows, n_classes), n_tables = tables.layout, values.shape, len(tables.scopes)
+    flat = np.zeros((n_rows + n_tables + 1) * n_classes + WIDEST)
+    rows = flat[:-WIDEST].reshape(-1, n_classes)
+    rows[:n_rows], rows[n_rows:-1], rows[-1] = values, np.reshape(absent, (-1, 1)), unseen or 0.0
+    absent_rows = np.arange(n_rows, n_rows + n_tables)
+    scopes, strides = tables.scopes, layout.strides
+    if guards is not None:
+        scopes, strides = np.column_stack((scopes, guards)), np.column_stack((strides, np.zeros(n_tables, np.int64)))
+    return Lookup(
+        np.array(scopes),
+        np.array(strides),
+        np.array(layout.starts),
+        np.array(layout.shape.sizes),
+        layout.dense_rows,
+        tables.store.index.slots,
+        tables.store.index.keys,
+        absent_rows,
+        absent_rows if unseen is None else np.full(n_tables, len(rows) - 1),
+        flat,
+        n_classes,
+    )
+
+
+def workspace(n_sums: int, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Room for the table rows and the running sums of as many rows as stay in cache."""
+    lanes = lanes_for(out.shape[1])
+    block = min(len(out), 1024, max(32, _CACHE_BYTES // (8 * lanes * n_sums)))
+    return np.empty(block, np.uint32), np.empty((n_sums, block * lanes))

@@ -1,0 +1,40 @@
+"""Additive smoothing."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..settings import Settings
+from ..tables.counts import Counts
+
+
+def smoothed(counts: np.ndarray, totals: np.ndarray | float, alpha: float, n_values: np.ndarray | int) -> np.ndarray:
+    return (counts + alpha) / (totals + alpha * n_values)
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    alpha: float
+    pseudocounts: np.ndarray  # per feature: alpha for each of its categories, the empty one included
+    class_counts: np.ndarray
+    ignore_unseen: bool
+
+    @classmethod
+    def of(cls, counts: Counts, settings: Settings) -> Self:
+        alpha = float(settings.alpha)
+        return cls(
+            alpha, alpha * (counts.encoding.sizes + 1), counts.class_counts(), settings.handle_unknown != "smooth"
+        )
+
+    @property
+    def log_prior(self) -> np.ndarray:
+        return np.log(smoothed(self.class_counts, self.class_counts.sum(), self.alpha, len(self.class_counts)))
+
+    @property
+    def unseen_term(self) -> float | None:
+        """What an unseen value adds to a log score, or None if it is scored as a count of zero."""
+        return 0.0 if self.ignore_unseen else None
+
+    def ignored(self, unseen: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(unseen & self.ignore_unseen)

@@ -1,0 +1,82 @@
+"""Information measures, in nats, and the networks that they select."""
+
+import numpy as np
+
+from .kernels.entropy import TIE, entropies
+from .tables.counts import Counts
+from .tables.tables import Tables
+
+
+def _entropies(counts: np.ndarray, spans: np.ndarray, total: float) -> np.ndarray:
+    out = np.empty(len(spans))
+    entropies(counts, spans, total, out)
+    return out
+
+
+def _joint_entropies(tables: Tables, total: float) -> np.ndarray:
+    """H(scope, Y) for each table."""
+    spans = tables.spans()
+    return _entropies(tables.counts, spans, total)
+
+
+def _class_entropy(counts: Counts) -> tuple[float, float]:
+    per_class = counts.class_counts()
+    total = float(per_class.sum())
+    return _entropies(per_class[None], np.array([[0, 1]]), total)[0], total
+
+
+def mutual_information(counts: Counts) -> np.ndarray:
+    """I(X_i; Y) for each feature."""
+    (of_class, total), singles = _class_entropy(counts), counts.singles()
+    spans = singles.spans()
+    of_feature = _entropies(singles.counts.sum(axis=1, keepdims=True), spans, total)
+    return _zero_if_tiny(of_feature + of_class - _joint_entropies(singles, total))
+
+
+def conditional_mutual_information(pairs: Counts) -> np.ndarray:
+    """The matrix of I(X_i; X_j | Y), with a zero diagonal, from the tables of all pairs."""
+    n_features = len(pairs.encoding.encoders)
+    matrix = np.zeros((n_features, n_features))
+    if n_features > 1:
+        of_class, total = _class_entropy(pairs)
+        single, (i, j) = _joint_entropies(pairs.singles(), total), pairs.tables.scopes.T
+        matrix[i, j] = matrix[j, i] = single[i] + single[j] - _joint_entropies(pairs.tables, total) - of_class
+    return _zero_if_tiny(matrix)
+
+
+def _zero_if_tiny(information: np.ndarray) -> np.ndarray:
+    return np.where(information > TIE, information, 0.0)
+
+
+def _first_best(scores: np.ndarray) -> int:
+    return int((scores >= scores.max() - TIE).argmax())
+
+
+def ranking(scores: np.ndarray, n: int) -> np.ndarray:
+    """The positions of the `n` highest scores, highest first. The earlier position wins a tie."""
+    remaining, best = scores.copy(), np.empty(min(n, len(scores)), np.int64)
+    for place in range(len(best)):
+        best[place] = _first_best(remaining)
+        remaining[best[place]] = -np.inf
+    return best
+
+
+def spanning_tree(weights: np.ndarray) -> np.ndarray:
+    """Each feature's parent in the maximum-weight tree rooted at the first, whose parent is -1.
+
+    This is Prim's algorithm. SciPy's takes zero for no edge and has no rule for ties.
+    """
+    parents, joined = np.full(len(weights), -1), np.arange(len(weights)) == 0
+    nearest = weights[0].copy()
+    for _ in range(len(weights) - 1):
+        child = _first_best(np.where(joined, -np.inf, nearest))
+        parents[child] = _first_best(np.where(joined, weights[child], -np.inf))
+        joined[child] = True
+        np.maximum(nearest, weights[child], out=nearest)
+    return parents
+
+
+def kdb_parents(order: np.ndarray, dependence: np.ndarray, k: int) -> list[np.ndarray]:
+    """For each feature, the `k` earlier in `order` on which it depends most, strongest first."""
+    places = np.argsort(order)
+    return [order[ranking(dependence[child, order[:place]], k)] for child, place in enumerate(places)]

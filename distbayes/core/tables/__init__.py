@@ -1,0 +1,1 @@
+"""Per-class counts over sets of features."""

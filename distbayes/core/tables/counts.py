@@ -1,0 +1,93 @@
+"""The aggregate behind every count-based model: count tables, keyed by value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..data.batch import Batch, Totals
+from ..encoding.classes import Classes
+from ..encoding.encoders import Encoder
+from ..encoding.encoding import Encoding
+from .layout import Layout, Shape
+from .tables import Tables
+
+
+@dataclass(frozen=True)
+class Counts:
+    encoding: Encoding
+    classes: Classes
+    tables: Tables
+    totals: Totals
+
+    def singles(self) -> Tables:
+        """One table per feature."""
+        return self.tables.margins(np.arange(len(self.encoding.encoders))[:, None])
+
+    def class_counts(self) -> np.ndarray:
+        first, end = self.tables.spans()[np.argmin(self.tables.layout.lengths)]
+        return self.tables.counts[first:end].sum(axis=0)
+
+
+def _accept(feature: int, encoder: Encoder) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Counts rows into one table per scope. The tables grow to take new values and classes."""
+
+    encoding: Encoding
+    classes: Classes
+    scopes: np.ndarray
+    budget: int
+    check: Callable[[int, Encoder], None] = _accept  # may refuse a grown encoder
+
+    def empty(self) -> Counts:
+        totals = Totals()
+        return Counts(
+            self.encoding, self.classes, Tables(self._layout(self.encoding, self.classes, totals), np.int64), totals
+        )
+
+    def fold(self, counts: Counts, batch: Batch) -> Counts:
+        """If this raises, `counts` is unchanged."""
+        totals = counts.totals + batch.totals
+        if not len(batch):
+            return replace(counts, totals=totals)
+        classes, labels = counts.classes.absorb(batch)
+        encoding, codes = counts.encoding.absorb(batch.features, self.check)
+        layout, tables = self._layout(encoding, classes, totals), counts.tables
+        dtype = tables.counts.dtype if batch.weights is None else np.float64
+        grew = encoding is not counts.encoding or classes is not counts.classes
+        if grew or dtype != tables.counts.dtype or not np.array_equal(layout.dense, tables.layout.dense):
+            tables = _gathered([counts], encoding, classes, layout, dtype)
+        tables.count(codes, labels, batch.weights)
+        return Counts(encoding, classes, tables, totals)
+
+    def merge(self, left: Counts, right: Counts) -> Counts:
+        encoding, classes = left.encoding.union(right.encoding), left.classes.union(right.classes)
+        for feature, encoder in enumerate(encoding.encoders):
+            self.check(feature, encoder)
+        totals = left.totals + right.totals
+        dtype = np.result_type(left.tables.counts, right.tables.counts)
+        tables = _gathered([left, right], encoding, classes, self._layout(encoding, classes, totals), dtype)
+        return Counts(encoding, classes, tables, totals)
+
+    def _layout(self, encoding: Encoding, classes: Classes, totals: Totals) -> Layout:
+        shape = Shape(self.scopes, encoding.sizes, len(classes))
+        if not shape.fits(totals.rows, self.budget):
+            raise shape.refusal(totals.rows, self.budget, encoding.schema.names)
+        return Layout.of(shape, shape.dense_tables(totals.rows, self.budget))
+
+
+def _gathered(parts: list[Counts], encoding: Encoding, classes: Classes, layout: Layout, dtype: Any) -> Tables:
+    tables = Tables(layout, dtype)
+    for part in parts:
+        if not part.totals.rows:
+            continue
+        if np.array_equal(part.encoding.sizes, encoding.sizes) and len(part.classes) == len(classes):
+            tables.add(part.tables)
+        else:
+            tables.add(part.tables, part.encoding.codes_in(encoding), part.classes.codes_in(classes))
+    return tables

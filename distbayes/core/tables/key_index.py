@@ -1,0 +1,76 @@
+"""A growing numbering of 64-bit keys."""
+
+from typing import Any
+
+import numpy as np
+
+from ..kernels.hashing import number_keys
+
+
+class KeyIndex:
+    """Numbers keys 0, 1, 2, ... in order of first sight."""
+
+    def __init__(self, keys: np.ndarray | None = None) -> None:
+        self._fill(np.empty(0, np.int64) if keys is None else keys)
+
+    def _fill(self, keys: np.ndarray) -> None:
+        room = max(64, 1 << len(keys).bit_length())
+        # Collisions cost mispredicted branches, so a table is kept sparser while it fits the cache.
+        self.slots = np.full(room * (4 if room <= 1 << 15 else 2), -1, np.int32)
+        self._keys, self._size = np.empty(room, np.int64), 0
+        if len(keys):
+            self.add(keys)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self._keys[: self._size]
+
+    def add(self, keys: np.ndarray) -> np.ndarray:
+        """The number of each key, new ones included."""
+        keys = keys.view()
+        keys.flags.writeable = False  # as Arrow's memory is, so that both share one compiled kernel
+        numbers, done = np.empty(len(keys), np.int32), 0
+        while True:
+            self._size, more = number_keys(self.slots, self._keys, self._size, keys[done:], numbers[done:])
+            done += more
+            if done == len(keys):
+                return numbers
+            self._fill(self.keys)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.keys,)
+
+
+class KeyedCounts:
+    """Per-class counts by key. Keys below `n_direct` are their own row; the rest get one when seen."""
+
+    def __init__(self, n_classes: int, dtype: Any, n_direct: int = 0) -> None:
+        self.n_direct, self.index = n_direct, KeyIndex()
+        self._counts = np.zeros((n_direct, n_classes), dtype)
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self._counts[: self.n_direct + len(self.index)]
+
+    def rows_of(self, keys: np.ndarray) -> np.ndarray:
+        """The rows of indirect keys, counted from the first indirect row. Making room moves `counts`."""
+        rows = self.index.add(keys)
+        if self.n_direct + len(self.index) > len(self._counts):
+            room = self.n_direct + len(self.index) * 3 // 2
+            grown = np.zeros((room, self._counts.shape[1]), self._counts.dtype)
+            grown[: len(self._counts)] = self._counts
+            self._counts = grown
+        return rows
+
+    def sort(self) -> None:
+        keys = self.index.keys
+        if (keys[1:] < keys[:-1]).any():
+            order = np.argsort(keys)
+            self._counts = np.concatenate((self._counts[: self.n_direct], self._counts[self.n_direct :][order]))
+            self.index = KeyIndex(keys[order])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_counts": self.counts}

@@ -1,0 +1,174 @@
+"""A set of count tables: adding rows to them, and moving their counts to other tables."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+
+from ..kernels.counting import BLOCK, add_rows, count_dense, tally
+from ..kernels.keys import keys_of_codes, project_keys
+from .key_index import KeyedCounts
+from .layout import Layout, Shape
+
+_BUNDLE_BYTES = 1 << 15
+_CHUNK = 1 << 20  # keys handled at a time
+
+
+class Tables:
+    def __init__(self, layout: Layout, dtype: Any) -> None:
+        self.layout = layout
+        self.store = KeyedCounts(layout.shape.n_classes, dtype, layout.dense_rows)
+
+    @property
+    def scopes(self) -> np.ndarray:
+        return self.layout.shape.scopes
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The rows of all the tables: int64, or float64 under weights."""
+        return self.store.counts
+
+    @property
+    def nbytes(self) -> int:
+        return self.counts.nbytes + self.store.index.keys.nbytes
+
+    def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> None:
+        """Add encoded rows, none of which may hold an unseen code."""
+        layout, shape = self.layout, self.layout.shape
+        scratch_type = np.dtype(np.uint32 if weights is None else np.float64)
+        # Taking a bundle apart costs about its size, which a short batch would not repay.
+        scratch = np.empty((3, min(_BUNDLE_BYTES // scratch_type.itemsize, len(labels) // 8)), scratch_type)
+        dense = self._bundling_order
+        count_dense(
+            codes,
+            labels,
+            weights,
+            shape.scopes[dense],
+            layout.starts[dense],
+            shape.sizes,
+            shape.n_classes,
+            np.empty(len(codes), np.int64),
+            np.empty(BLOCK, np.uint32),
+            scratch,
+            self.counts.ravel(),
+        )
+        sparse = np.flatnonzero(~layout.dense)
+        for part in _chunks(np.full(len(sparse), len(labels))):
+            chosen = sparse[part]
+            keys = np.empty((len(chosen), len(labels)), np.int64)
+            keys_of_codes(codes, shape.scopes[chosen], layout.strides[chosen], layout.starts[chosen], keys)
+            for rows in self.store.rows_of(keys.ravel()).reshape(keys.shape):
+                tally(rows, labels, weights, self.counts[layout.dense_rows :])
+
+    @cached_property
+    def _bundling_order(self) -> np.ndarray:
+        """The dense tables, with those that share features next to each other."""
+        shape, dense = self.layout.shape, np.flatnonzero(self.layout.dense)
+        group_cells = (_BUNDLE_BYTES / 4 / max(shape.n_classes, 1)) ** (1 / shape.scopes.shape[1])
+        groups, group, cells = np.empty(len(shape.sizes), np.int64), 0, 1
+        for feature in np.argsort(shape.sizes, kind="stable").tolist():
+            cells *= shape.sizes[feature]
+            if cells > group_cells:
+                group, cells = group + 1, shape.sizes[feature]
+            groups[feature] = group
+        return dense[np.lexsort(np.sort(groups[shape.scopes[dense]], axis=1).T)]
+
+    def add(self, other: Self, new_codes: list[np.ndarray] | None = None, classes: np.ndarray | None = None) -> None:
+        """Add the counts of tables with the same scopes, whose codes and classes may need mapping."""
+        if new_codes is not None or not np.array_equal(self.layout.dense, other.layout.dense):
+            self._gather(other, np.arange(len(self.scopes)), new_codes, classes)
+            return
+        n_dense = self.layout.dense_rows
+        rows = self.store.rows_of(other.store.index.keys)
+        self.counts[:n_dense] += other.counts[:n_dense]
+        self.counts[n_dense:][rows] += other.counts[n_dense:]
+
+    def margins(self, scopes: np.ndarray, sources: np.ndarray | None = None) -> Self:
+        """Tables over parts of these tables' scopes. `sources` names the table that each comes from."""
+        sources = self._holding(scopes) if sources is None else sources
+        shape = Shape(scopes, self.layout.shape.sizes, self.layout.shape.n_classes)
+        spans = self.spans()
+        n_rows = int((spans[:, 1] - spans[:, 0])[sources].max(initial=0))
+        margins = type(self)(Layout.of(shape, shape.dense_tables(n_rows, np.inf)), self.counts.dtype)
+        margins._gather(self, sources, None, None)
+        margins.store.sort()
+        return margins
+
+    def _holding(self, scopes: np.ndarray) -> np.ndarray:
+        """For each scope of one or two features, the smallest table that holds it."""
+        sources, widths = np.empty(len(scopes), np.int64), (scopes >= 0).sum(axis=1)
+        order = np.argsort(self.layout.lengths, kind="stable")
+        for width in set(widths.tolist()):
+            place = (len(self.layout.shape.sizes) + 1) ** np.arange(width)
+            subsets = list(combinations(range(self.scopes.shape[1]), width))
+            held, first = np.unique((self.scopes[order][:, subsets] + 1) @ place, return_index=True)
+            wanted = (scopes[widths == width, :width] + 1) @ place
+            sources[widths == width] = order[first[np.searchsorted(held, wanted)] // len(subsets)]
+        return sources
+
+    def spans(self) -> np.ndarray:
+        """The first and end row of each table, after putting the sparse rows in order."""
+        self.store.sort()
+        layout, keys = self.layout, self.store.index.keys
+        bounds = np.stack((layout.starts, layout.starts + layout.lengths), axis=1)
+        return np.where(layout.dense[:, None], bounds, layout.dense_rows + np.searchsorted(keys, bounds))
+
+    def unpacked(self) -> Iterator[np.ndarray]:
+        """Each table as a plain array, with one axis per feature and a last one for the class."""
+        layout = self.layout
+        for t, (first, end) in enumerate(self.spans().tolist()):
+            rows = self.counts[first:end]
+            if not layout.dense[t]:
+                keys = self.store.index.keys[first - layout.dense_rows : end - layout.dense_rows]
+                rows = np.zeros((layout.lengths[t], rows.shape[1]), rows.dtype)
+                rows[keys - layout.starts[t]] = self.counts[first:end]
+            yield rows.reshape(*layout.shape.axes[t][self.scopes[t] >= 0], -1)
+
+    def per_row(self, values: np.ndarray) -> np.ndarray:
+        """Repeat one value per table for each of its rows."""
+        spans, order = self.spans(), np.argsort(self.layout.starts, kind="stable")
+        return np.repeat(values[order], (spans[:, 1] - spans[:, 0])[order])
+
+    def _gather(
+        self, other: Self, sources: np.ndarray, new_codes: list[np.ndarray] | None, classes: np.ndarray | None
+    ) -> None:
+        """Add table `sources[t]` of `other` to table `t`, summing over the features that `t` lacks."""
+        old, new = other.layout, self.layout
+        new_codes = new_codes or [np.arange(size) for size in old.shape.sizes]
+        flat_codes, code_starts = np.concatenate(new_codes), np.cumsum(old.shape.sizes) - old.shape.sizes
+        classes = np.arange(old.shape.n_classes) if classes is None else classes
+        spans = np.column_stack((old.starts, other.spans()))
+        for is_dense in (True, False):
+            targets = np.flatnonzero(new.dense == is_dense)
+            lengths = (spans[:, 2] - spans[:, 1])[sources[targets]]
+            for part in _chunks(lengths):
+                into, source = targets[part], sources[targets[part]]
+                scopes = other.scopes[source]
+                strides = ((scopes[:, :, None] == self.scopes[into, None]) * new.strides[into, None]).sum(axis=2)
+                rows, keys = np.empty((2, lengths[part].sum()), np.int64)
+                n = project_keys(
+                    other.counts,
+                    other.store.index.keys,
+                    spans[source],
+                    scopes,
+                    old.strides[source],
+                    new.starts[into],
+                    strides,
+                    flat_codes,
+                    code_starts,
+                    rows,
+                    keys,
+                )
+                found = keys[:n] if is_dense else self.store.rows_of(keys[:n]).astype(np.int64) + new.dense_rows
+                add_rows(other.counts, rows[:n], classes, found, self.counts)
+
+
+def _chunks(lengths: np.ndarray) -> Iterator[slice]:
+    """Runs of items whose lengths add up to about `_CHUNK`."""
+    ends, start = np.cumsum(lengths), 0
+    while start < len(ends):
+        stop = max(start + 1, int(np.searchsorted(ends, ends[start] - lengths[start] + _CHUNK)))
+        yield slice(start, stop)
+        start = stop

@@ -1,0 +1,105 @@
+"""Parquet files, read by the workers straight into Arrow."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import dask
+import numpy as np
+import pyarrow as pa
+
+from ..core.aggregate import Aggregate, Scorer, State, allocate, fold_all, score_all
+from ..core.data.schema import Schema
+from ..core.data.values import value_type
+from ..core.parquet.discovery import Paths
+from ..core.parquet.reader import Reader, RowGroup
+from ..core.parquet.scan import ParquetScan
+from .graph import DaskDataset, n_cores, shared
+
+_RESULTS_PER_PARTITION = 1 << 22
+
+
+def scan_parquet(
+    path: Paths,
+    *,
+    columns: Sequence[str] | None = None,
+    filters: Sequence[Any] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> ParquetScan:
+    """Choose columns and rows of parquet files, to pass to a classifier in place of a path.
+
+    Parameters
+    ----------
+    path : str, path or list of them
+        Files, folders or globs, local or fsspec URLs. Hive keys (``month=1/``) become columns.
+    columns : list of str, optional
+        The features. The label and the weight need not be listed.
+    filters : list, optional
+        ``(column, operator, value)`` terms that must all hold, or a list of such lists, one of which must.
+    storage_options : dict, optional
+        Passed to fsspec, here and on the workers.
+    """
+    return ParquetScan(path, columns, filters, storage_options)
+
+
+class ParquetSource:
+    named = True
+
+    def __init__(self, scan: ParquetScan) -> None:
+        self._scan, self.columns, self.all_columns = scan, scan.columns, scan.all_columns
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
+        reader, schema = self._scan.labelled(features, label, weight, fitted)
+        # Each task keeps one state. Two tasks a core even out the load.
+        folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(2 * n_cores())]
+        node = shared(reader)
+        return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds])
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
+        import dask.dataframe as dd  # slow to import, and fitting does without it
+
+        reader = self._scan.reader(features + keep, scorer.schema.types_by(features))
+        n_results = self._scan.n_rows * (len(scorer.names) + len(keep))
+        parts = self._scan.split(max(n_cores(), -(-n_results // _RESULTS_PER_PARTITION)))
+        firsts = [0, *accumulate(sum(group.n_rows for group in part) for part in parts)]
+        nodes = shared(reader), shared(scorer)
+        scored = [
+            dask.delayed(partial(_score, *job, features, keep))(*nodes) for job in zip(parts, firsts, strict=False)
+        ]
+        meta = _score([], 0, features, keep, reader, scorer)
+        with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
+            return dd.from_delayed(scored, meta, (*firsts[:-1], max(firsts[-1] - 1, 0)), verify_meta=False)
+
+
+def _fold(
+    row_groups: list[RowGroup],
+    features: list[str],
+    label: str,
+    weight: str | None,
+    reader: Reader,
+    aggregate: Aggregate[State],
+) -> State:
+    return fold_all(aggregate, reader.batches(row_groups, features, label, weight))
+
+
+def _score(
+    row_groups: list[RowGroup], first: int, features: list[str], keep: list[str], reader: Reader, scorer: Scorer
+) -> Any:
+    import pandas as pd
+
+    from .results import as_partition
+
+    plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in keep])
+    results, tables = [allocate(scorer, 0)], [plain.empty_table()]
+    for table in reader.tables(row_groups):
+        results.append(score_all(scorer, table.select(features)))
+        tables.append(table.select(keep).cast(plain))
+    scores, index = np.concatenate(results), pd.RangeIndex(first, first + sum(map(len, results)))
+    # Arrow-backed columns keep large integer keys exact, where NumPy's would become floats around a null.
+    kept = (
+        pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype).set_axis(index)
+        if keep
+        else pd.DataFrame(index=index)
+    )
+    return as_partition(scorer, scores, kept)

@@ -1,0 +1,68 @@
+"""The backend for data in memory: a few threads, each with a range of rows."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from .core.aggregate import Aggregate, Scorer, State, allocate, fold_all, merge_all, score_rows
+from .core.data.batch import Column, batches, split
+from .core.data.frames import Table, column_names, label_name, select, select_labelled, types_of
+from .core.data.schema import Schema
+
+Result = TypeVar("Result")
+
+_CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
+
+
+class MemorySource:
+    def __init__(self, data: Any, n_threads: Callable[[], int]) -> None:
+        self._data, self._n_threads = data, n_threads
+        self.columns, self.named = column_names(data)
+        self.all_columns = self.columns
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> "MemoryDataset":
+        table, labels, weights = select_labelled(self._data, features, label, weight)
+        schema = Schema(types_of(table), pa.field(label_name(label), labels.type), self.named)
+        return MemoryDataset(schema, table, labels, weights, self._ranges(table))
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> np.ndarray:
+        if keep:
+            raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
+        table = select(self._data, features)
+        out = allocate(scorer, table.shape[0])
+        _in_threads(lambda rows: score_rows(scorer, table, out, rows), self._ranges(table))
+        return out
+
+    def _ranges(self, table: Table) -> list[range]:
+        worthwhile = table.shape[0] * table.shape[1] // _CELLS_PER_THREAD
+        return (
+            split(range(table.shape[0]), min(worthwhile, self._n_threads()))
+            if worthwhile > 1
+            else [range(table.shape[0])]
+        )
+
+
+@dataclass(frozen=True)
+class MemoryDataset:
+    schema: Schema
+    table: Table
+    labels: Column
+    weights: Column | None
+    ranges: list[range]
+
+    def aggregate(self, aggregate: Aggregate[State]) -> State:
+        def fold(rows: range) -> State:
+            return fold_all(aggregate, batches(self.table, self.labels, self.weights, rows))
+
+        return merge_all(aggregate, *_in_threads(fold, self.ranges))
+
+
+def _in_threads(work: Callable[[range], Result], ranges: list[range]) -> list[Result]:
+    if len(ranges) == 1:
+        return [work(ranges[0])]
+    with ThreadPoolExecutor(len(ranges)) as pool:
+        return list(pool.map(work, ranges))
