@@ -50,7 +50,7 @@ def _in_memory(X: Any) -> Any:
     if hasattr(X, "collect"):
         raise TypeError(f"X is a lazy {type(X).__name__}. Collect it, or pass its parquet files.")
     if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind == "f" else None, X.data)
+        X = np.where(np.ma.getmaskarray(X), np.array(np.nan if X.dtype.kind == "f" else None), X.data)
     elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         X = np.array(X, object)  # or NumPy would turn the numbers into text too
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)

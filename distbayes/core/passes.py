@@ -1,6 +1,7 @@
 """The passes that turn raw rows into count tables."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -89,7 +90,7 @@ def count_all(data: Dataset, settings: DiscreteSettings, arity: int) -> Counts:
     return Passes(data, settings, scopes).count(scopes)
 
 
-def check_labels(classes: Classes, totals: Totals, class_prior: object) -> None:
+def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
     if not totals.rows:
         cause = f"the label {classes.name!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
         raise ValueError(f"There are no rows to fit: {cause or 'the data is empty, or every weight is zero'}.")
@@ -98,7 +99,7 @@ def check_labels(classes: Classes, totals: Totals, class_prior: object) -> None:
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
             "It looks like an identifier or a continuous quantity, not a class."
         )
-    if class_prior is not None and np.size(class_prior) != len(classes):
-        raise ValueError(f"class_prior has {np.size(class_prior)} entries, but there are {len(classes)} classes.")
+    if class_prior is not None and len(class_prior) != len(classes):
+        raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
     if totals.unlabelled:
         warnings.warn(f"Left out {totals.unlabelled:,} rows whose label {classes.name!r} is missing.", stacklevel=2)

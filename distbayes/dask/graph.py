@@ -20,11 +20,13 @@ def shared(value: Any) -> Delayed:
     return dask.delayed(value, name=f"{type(value).__name__.lower()}-{uuid4().hex}", traverse=False)
 
 
-def n_cores() -> int:
-    client = getattr(dask.base.get_scheduler(), "__self__", None)
-    if hasattr(client, "nthreads"):
-        return sum(client.nthreads().values()) or 64  # an adaptive cluster grows once it has tasks
-    return dask.config.get("num_workers", None) or CPU_COUNT
+def n_tasks() -> int:
+    """How many tasks keep every core busy. Each may hold a large state, so there are no more."""
+    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
+    if not hasattr(client, "nthreads"):
+        return dask.config.get("num_workers", None) or CPU_COUNT
+    # Two a core even out unequal workers. An adaptive cluster has none until there are tasks.
+    return 2 * sum(client.nthreads().values()) or 64
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..core.data.values import value_type
 from ..core.parquet.discovery import Paths
 from ..core.parquet.reader import Reader, RowGroup
 from ..core.parquet.scan import ParquetScan
-from .graph import DaskDataset, n_cores, shared
+from .graph import DaskDataset, n_tasks, shared
 
 _RESULTS_PER_PARTITION = 1 << 22
 
@@ -51,8 +51,7 @@ class ParquetSource:
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
         reader, schema = self._scan.labelled(features, label, weight, fitted)
-        # Each task keeps one state. Two tasks a core even out the load.
-        folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(2 * n_cores())]
+        folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(n_tasks())]
         node = shared(reader)
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds])
 
@@ -61,7 +60,7 @@ class ParquetSource:
 
         reader = self._scan.reader(features + keep, scorer.schema.types_by(features))
         n_results = self._scan.n_rows * (len(scorer.names) + len(keep))
-        parts = self._scan.split(max(n_cores(), -(-n_results // _RESULTS_PER_PARTITION)))
+        parts = self._scan.split(max(n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
         firsts = [0, *accumulate(sum(group.n_rows for group in part) for part in parts)]
         nodes = shared(reader), shared(scorer)
         scored = [

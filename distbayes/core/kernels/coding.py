@@ -6,26 +6,45 @@ from numpy import uint64
 from .jit import inlined, kernel
 
 TILE = 512  # rows taken at a time, so that a row-major matrix is read from memory once
-_SCAN_LIMIT = 24  # up to here, comparing with every edge in SIMD beats a binary search
+_SCAN_LIMIT = 48  # up to here, comparing with every edge in SIMD beats a binary search
+_UNROLL = 8
 
 
 @inlined
-def _rank(values: np.ndarray, edges: np.ndarray, ranks: np.ndarray) -> None:
-    """For each value, the last edge at or below it, or else the first edge."""
+def _scan(values: np.ndarray, edges: np.ndarray, other: int, ranks: np.ndarray) -> None:
+    last = len(edges) - 1
+    for r in range(len(values)):
+        ranks[r] = max(other, 0)
+    for first in range(0, len(edges), _UNROLL):
+        if other >= 0:
+            for r in range(len(values)):
+                rank = ranks[r]
+                for step in range(_UNROLL):
+                    e = min(first + step, last)
+                    rank = e if values[r] == edges[uint64(e)] else rank
+                ranks[r] = rank
+        else:
+            for r in range(len(values)):
+                rank = ranks[r]
+                for step in range(_UNROLL):
+                    e = min(first + step, last)
+                    rank = e if values[r] >= edges[uint64(e)] else rank
+                ranks[r] = rank
+
+
+@inlined
+def _search(values: np.ndarray, edges: np.ndarray, other: int, ranks: np.ndarray) -> None:
     for r in range(len(values)):
         ranks[r] = 0
-    if len(edges) <= _SCAN_LIMIT:
-        for e in range(1, len(edges)):
-            edge = edges[e]
-            for r in range(len(values)):
-                ranks[r] += values[r] >= edge
-        return
     span = len(edges)
     while span > 1:
         half = span // 2
         for r in range(len(values)):
             ranks[r] += half * (values[r] >= edges[uint64(ranks[r] + half)])
         span -= half
+    if other >= 0:
+        for r in range(len(values)):
+            ranks[r] = ranks[r] if edges[uint64(ranks[r])] == values[r] else other
 
 
 @kernel
@@ -45,10 +64,10 @@ def encode_numbers(
             source, codes = matrix[start:, column], out[column, start:]
             for r in range(len(values)):
                 values[r] = source[r]
-            _rank(values, own, ranks)
-            if other >= 0:
-                for r in range(len(values)):
-                    ranks[r] = ranks[r] if own[uint64(ranks[r])] == values[r] else other
+            if len(own) <= _SCAN_LIMIT:
+                _scan(values, own, other, ranks)
+            else:
+                _search(values, own, other, ranks)
             for r in range(len(values)):
                 codes[r] = ranks[r] if values[r] == values[r] else missing
 

@@ -43,15 +43,15 @@ def _count_joint(
     """Count into `out`, whose axes are the members and then the class."""
     for start in range(0, len(labels), BLOCK):
         n = min(BLOCK, len(labels) - start)
-        column = labels[start:]
+        classes, stride = labels[start:], n_classes
         for r in range(n):
-            cells[r] = column[r]
-        stride = n_classes
-        for m in range(len(members) - 1, -1, -1):
-            column, step = codes[members[m], start:], uint32(stride)
+            cells[r] = classes[r]
+        for m in range(len(members) - 1, -1, -2):  # two members a sweep, the second void if they run out
+            inner, outer = codes[members[m], start:], codes[members[m - 1], start:]
+            step, leap = uint32(stride), uint32(stride * sizes[members[m]] if m else 0)
             for r in range(n):
-                cells[r] += column[r] * step
-            stride *= sizes[members[m]]
+                cells[r] += inner[r] * step + outer[r] * leap
+            stride *= sizes[members[m]] * sizes[members[m - 1]]
         if weights is None:
             for r in range(n):
                 out[cells[r]] += 1

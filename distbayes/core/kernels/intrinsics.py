@@ -70,5 +70,5 @@ def _vector_add_product(width: int) -> Any:
     return add_product
 
 
-add_2, add_4 = _vector_add(2), _vector_add(4)
-add_product_2, add_product_4 = _vector_add_product(2), _vector_add_product(4)
+add_2, add_4, add_8 = map(_vector_add, (2, 4, 8))
+add_product_2, add_product_4, add_product_8 = map(_vector_add_product, (2, 4, 8))

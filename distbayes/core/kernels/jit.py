@@ -6,7 +6,7 @@ from typing import Any
 import numba
 
 # Without reference counting (`_nrt`), slicing an array in a hot loop is free.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -10,10 +10,10 @@ import numpy as np
 from numpy import uint32, uint64
 
 from .hashing import find_slot
-from .intrinsics import add_2, add_4, add_product_2, add_product_4
+from .intrinsics import add_2, add_4, add_8, add_product_2, add_product_4, add_product_8
 from .jit import inlined, kernel
 
-WIDEST = 4
+WIDEST = 8
 
 
 class Lookup(NamedTuple):
@@ -33,7 +33,7 @@ class Lookup(NamedTuple):
 
 
 def lanes_for(n_classes: int) -> int:
-    return 2 if n_classes <= 2 else -(-n_classes // WIDEST) * WIDEST
+    return 2 if n_classes <= 2 else 4 if n_classes <= 4 else -(-n_classes // WIDEST) * WIDEST
 
 
 @kernel
@@ -82,10 +82,13 @@ def add_values(sums: np.ndarray, values: np.ndarray, rows: np.ndarray, n_classes
     if lanes == 2:
         for r in range(len(rows)):
             add_2(sums, 2 * r, values, rows[r] * n_classes)
-    else:
+    elif lanes == 4:
         for r in range(len(rows)):
-            for c in range(0, lanes, WIDEST):
-                add_4(sums, lanes * r + c, values, rows[r] * n_classes + c)
+            add_4(sums, 4 * r, values, rows[r] * n_classes)
+    else:
+        for c in range(0, lanes, 8):
+            for r in range(len(rows)):
+                add_8(sums, lanes * r + c, values, rows[r] * n_classes + c)
 
 
 @inlined
@@ -102,7 +105,10 @@ def add_products(
     if lanes == 2:
         for r in range(len(rows)):
             add_product_2(sums, 2 * r, values, rows[r] * n_classes, factors, codes[r] * n_classes)
-    else:
+    elif lanes == 4:
         for r in range(len(rows)):
-            for c in range(0, lanes, WIDEST):
-                add_product_4(sums, lanes * r + c, values, rows[r] * n_classes + c, factors, codes[r] * n_classes + c)
+            add_product_4(sums, 4 * r, values, rows[r] * n_classes, factors, codes[r] * n_classes)
+    else:
+        for c in range(0, lanes, 8):
+            for r in range(len(rows)):
+                add_product_8(sums, lanes * r + c, values, rows[r] * n_classes + c, factors, codes[r] * n_classes + c)

@@ -154,13 +154,15 @@ def score_hidden(
                     _fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
         _fill(product, 1.0)
         _fill(logarithm, 0.0)
-        for i in range(len(block) * lanes):
-            for child in range(n_features):
+        for child in range(n_features):
+            tiny = False
+            for i in range(len(block) * lanes):
                 product[i] *= sums[child, i]
-                if product[i] < 1e-100:  # logarithms are slow, so take one only before an underflow
+                tiny |= product[i] < 1e-100
+            if tiny or child == n_features - 1:  # logarithms are slow, so they wait until an underflow nears
+                for i in range(len(block) * lanes):
                     logarithm[i] += math.log(product[i])
                     product[i] = 1.0
-            logarithm[i] += math.log(product[i])
         _add_out(logarithm, lanes, out[start : start + len(block)])
 
 

@@ -43,6 +43,10 @@ class Filters:
             return []
         return list(dict.fromkeys(name for terms in self.alternatives for name, _, _ in terms))
 
+    @property
+    def negated(self) -> set[str]:
+        return {name for terms in self.alternatives for name, op, _ in terms if op in ("!=", "not in")}
+
     def on(self, columns: Container[str]) -> Self:
         """The weaker filter that looks at these columns only."""
         return type(self)([[term for term in terms if term[0] in columns] for terms in self.alternatives])

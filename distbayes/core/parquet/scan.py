@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from fsspec import AbstractFileSystem
+from pyarrow.fs import FSSpecHandler, PyFileSystem
 
 from ..data.schema import Schema, require_columns
 from ..data.values import value_type
@@ -73,7 +74,7 @@ class ParquetScan:
         if not isinstance(label, str) or not isinstance(weight, str | None):
             raise TypeError("With parquet input, y and sample_weight must be the names of columns.")
         extras = [label] if weight is None else [label, weight]
-        reader = self.reader(features + extras, fitted and fitted.types_by(features, label))
+        reader = self.reader(features + extras, fitted.types_by(features, label) if fitted else None)
         return reader, Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
 
     def reader(self, columns: Sequence[str], fitted: Mapping[str, pa.DataType] | None = None) -> Reader:
@@ -128,7 +129,8 @@ def _read_footer(filesystem: AbstractFileSystem, filters: Filters, path: str, ke
         metadata, stored = parquet.metadata, parquet.schema_arrow
         schema, index, text_columns = _interpret(stored.serialize().to_pybytes())
         file = File(path, keys, metadata.num_rows, text_columns)
-        numbers = _matching(filesystem, path, stored, filters.on(set(stored.names) - keys.keys()))
+        unfit = keys.keys() | filters.negated  # statistics leave out NaN, which differs from everything
+        numbers = _matching(filesystem, path, stored, filters.on(set(stored.names) - unfit))
         numbers = range(metadata.num_row_groups) if numbers is None else numbers
         groups = [RowGroup(file, number, metadata.row_group(number).num_rows) for number in numbers]
     return schema, index, [group for group in groups if group.n_rows]
@@ -148,7 +150,7 @@ def _matching(filesystem: AbstractFileSystem, path: str, schema: pa.Schema, filt
         from pyarrow.dataset import ParquetFileFormat  # slow to import, and seldom needed
 
         format_ = ParquetFileFormat(coerce_int96_timestamp_unit="us")
-        with suppress(pa.ArrowException, TypeError):  # this file's types may be narrower than the data set's
-            subset = format_.make_fragment(path, filesystem).subset(filters.expression(schema))
-            return [group.id for group in subset.row_groups]
+        fragment = format_.make_fragment(path, PyFileSystem(FSSpecHandler(filesystem)))
+        with suppress(pa.ArrowException):  # this file's types may be narrower than the data set's
+            return [group.id for group in fragment.subset(filters.expression(schema)).row_groups]
     return None

@@ -64,7 +64,7 @@ Column = CategoricalColumn | NumericColumn
 
 def _grouped(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(values)
-    values, counts = values[order] + 0, counts[order]
+    values, counts = values[order], counts[order]
     firsts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
     return (values, counts) if len(firsts) == len(values) else (values[firsts], np.add.reduceat(counts, firsts))
 

@@ -39,10 +39,14 @@ class Histogram:
 
     def add(self, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add a column in which some value is present."""
-        values = numbers(column)
+        values = numbers(column) + 0  # which turns -0.0 into 0.0
         if (missing := is_missing(column)) is not None:  # quicker than picking out the other rows
             values = np.where(missing, values[np.argmin(missing)], values)
             weights = ~missing * (1.0 if weights is None else weights)
+        if not len(self.index) and len(values) > self.cells:  # sorting is quicker than overfilling the index
+            ordered = np.sort(values)
+            if _n_distinct(ordered) > self.cells:
+                self._coarsen(ordered)
         rows = self._rows(values)
         tally(rows, labels, weights, self.counts)
 
@@ -61,7 +65,7 @@ class Histogram:
             self._regroup(common, self.shift)
         rows = self.index.add(_keys(values, self.dtype, self.shift))
         if len(self.index) > self.cells and self.shift < _MANTISSA_BITS:
-            self._regroup(np.dtype(np.float64), self._fitting_shift())
+            self._coarsen(np.sort(self.values))
             rows = self.index.add(_keys(values, self.dtype, self.shift))
         if len(self.index) > len(self.counts):
             self.counts = np.concatenate(
@@ -69,14 +73,15 @@ class Histogram:
             )
         return rows
 
-    def _fitting_shift(self) -> int:
-        ordered = np.sort(self.values.astype(np.float64).view(np.int64)).view(np.float64)
+    def _coarsen(self, ordered: np.ndarray) -> None:
+        """Drop as few bits as make these sorted values fit."""
+        floats = np.dtype(np.float64)
+        ordered = ordered.astype(floats, copy=False)
 
         def fits(shift: int) -> bool:
-            keys = _keys(ordered, ordered.dtype, shift)
-            return bool(np.count_nonzero(keys[1:] != keys[:-1]) < self.cells)
+            return _n_distinct(_keys(ordered, floats, shift)) <= self.cells
 
-        return bisect_left(range(_MANTISSA_BITS), True, lo=self.shift, key=fits)
+        self._regroup(floats, bisect_left(range(_MANTISSA_BITS), True, lo=self.shift, key=fits))
 
     def _regroup(self, dtype: np.dtype, shift: int) -> None:
         values, counts = self.values[: len(self.counts)], self.counts
@@ -99,6 +104,10 @@ class Within:
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         return KeyIndex(self.keys).add(_keys(numbers(column), np.dtype(np.float64), self.shift)) < len(self.keys)
+
+
+def _n_distinct(ordered: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 def _keys(values: np.ndarray, dtype: np.dtype, shift: int) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from ..kernels.lookup import WIDEST, Lookup, lanes_for
 from ..tables.tables import Tables
 
-_CACHE_BYTES = 1 << 19
+_SUM_BYTES, _ALL_SUMS_BYTES = 1 << 14, 1 << 24
 
 
 def lookup(
@@ -44,7 +44,10 @@ def lookup(
 
 
 def workspace(n_sums: int, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Room for the table rows and the running sums of as many rows as stay in cache."""
+    """Room for the table rows and the running sums of a block of rows."""
     lanes = lanes_for(out.shape[1])
-    block = min(len(out), 1024, max(32, _CACHE_BYTES // (8 * lanes * n_sums)))
-    return np.empty(block, np.uint32), np.empty((n_sums, block * lanes))
+    # One sum stays in the first-level cache. Blocks are long, to repay the fetching of each table.
+    block = min(len(out), max(8, min(_SUM_BYTES, _ALL_SUMS_BYTES // n_sums) // (8 * lanes)))
+    memory = np.empty(n_sums * block * lanes + WIDEST)
+    aligned = memory[-memory.ctypes.data // 8 % WIDEST :][: n_sums * block * lanes]  # no vector spans two cache lines
+    return np.empty(block, np.uint32), aligned.reshape(n_sums, -1)

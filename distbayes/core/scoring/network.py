@@ -64,7 +64,9 @@ class NetworkScorer:
     ) -> None:
         """Where some parents are unseen, add the child's factor given the others."""
         sizes, family = self._tables.layout.shape.sizes, self._families[child]
-        patterns = sum((codes[parent] == sizes[parent]).astype(np.int64) << bit for bit, parent in enumerate(doubtful))
+        patterns = np.zeros(codes.shape[1], np.int64)
+        for bit, parent in enumerate(doubtful):
+            patterns += (codes[parent] == sizes[parent]) << bit
         orphans = np.flatnonzero(patterns)
         for pattern in np.unique(patterns[orphans]).tolist():
             rows = orphans[patterns[orphans] == pattern]

@@ -1,0 +1,79 @@
+"""The speed suites. Each yields results for one shape of data, with the target for the reference shape."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import dask.dataframe as dd
+import pyarrow.parquet as pq
+from dask.system import CPU_COUNT
+from sklearn.naive_bayes import CategoricalNB
+
+import distbayes
+
+from .timing import Result, best_seconds
+
+MODELS = {
+    "NB": distbayes.NaiveBayesClassifier,
+    "TAN": distbayes.TANClassifier,
+    "KDB": distbayes.KDBClassifier,
+    "AODE": distbayes.AODEClassifier,
+    "HNB": distbayes.HiddenNaiveBayesClassifier,
+    "A2DE": distbayes.A2DEClassifier,
+}
+
+
+def plain_read(folder):
+    def drain(path):
+        for _ in pq.ParquetFile(path).iter_batches():
+            pass
+
+    with ThreadPoolExecutor(CPU_COUNT) as pool:
+        list(pool.map(drain, folder.glob("*.parquet")))
+
+
+def parquet(shape, cache, models):
+    targets = {"categorical": (1.25, {"KDB": 2.5, "A2DE": 7}), "mixed": (3.5, {"KDB": 5, "A2DE": float("inf")})}
+    for kind, (usual, others) in targets.items():
+        folder = shape.parquet(kind, cache)
+        for name in models:
+            ours, peer = best_seconds(partial(MODELS[name]().fit, folder, "label"), partial(plain_read, folder))
+            work, n_rows = f"Fit, parquet path, {kind}", shape.files * shape.file_rows
+            yield Result(work, name, n_rows, ours, "plain read", peer, at_most=others.get(name, usual))
+
+
+def dask_frame(shape, cache, models):
+    for kind in ("categorical", "mixed"):
+        frame = dd.read_parquet(shape.parquet(kind, cache))
+        for name in models:
+            ours, peer = best_seconds(partial(MODELS[name]().fit, frame, "label"), frame.map_partitions(len).compute)
+            passes = 1 + (name == "KDB") + (kind == "mixed" or shape.values > 16)
+            work, n_rows = f"Fit, Dask DataFrame, {kind}", shape.files * shape.file_rows
+            target = float("inf") if name == "A2DE" else 1.4
+            yield Result(work, name, n_rows, ours, f"{passes} x Dask's read", passes * peer, at_most=target)
+
+
+def memory(shape, cache, models):
+    X, y = shape.sample(shape.memory_rows, 0)
+    peer = CategoricalNB().fit(X, y)
+    for name in models:
+        model = MODELS[name]()
+        ours, theirs = best_seconds(partial(model.fit, X, y), partial(peer.fit, X, y))
+        yield Result(
+            "Fit, NumPy", name, len(X), ours, "CategoricalNB", theirs, at_least={"KDB": 8, "A2DE": 2}.get(name, 12)
+        )
+        ours, theirs = best_seconds(partial(model.predict_proba, X), partial(peer.predict_proba, X))
+        target = {"AODE": 2.5, "HNB": 2.5, "A2DE": 0.2}.get(name, 8)
+        yield Result("Predict, NumPy", name, len(X), ours, "CategoricalNB", theirs, at_least=target)
+
+
+def latency(shape, cache, models):
+    X, y = shape.sample(1000, 0)
+    for name in models:
+        model, peer = MODELS[name](), CategoricalNB()
+        ours, theirs = best_seconds(partial(model.fit, X, y), partial(peer.fit, X, y))
+        yield Result("Fit 1,000 rows", name, len(X), ours, "CategoricalNB", theirs, at_most=3)
+        ours, theirs = best_seconds(partial(model.predict_proba, X[:1]), partial(peer.predict_proba, X[:1]))
+        yield Result("Predict one row", name, 1, ours, "CategoricalNB", theirs, at_most=1)
+
+
+SUITES = {"parquet": parquet, "dask-frame": dask_frame, "memory": memory, "latency": latency}

@@ -1,0 +1,154 @@
+"""One suite of laws for every aggregate. Each comes with a view of its state as plain values."""
+
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from distbayes import NaiveBayesClassifier
+from distbayes.core.aggregate import fold_all
+from distbayes.core.data.batch import batches
+from distbayes.core.data.schema import Schema
+from distbayes.core.encoding.classes import Classes
+from distbayes.core.encoding.encoding import Encoding
+from distbayes.core.encoding.policy import Policy
+from distbayes.core.predictions import Accuracy
+from distbayes.core.profile import profile
+from distbayes.core.profile.histogram import Histogram
+from distbayes.core.profile.profile import Profiling
+from distbayes.core.profile.survey import Survey
+from distbayes.core.settings import DiscreteSettings
+from distbayes.core.tables.counts import Counting, Counts
+from distbayes.core.tables.layout import all_scopes
+
+from ..helpers import contents
+
+COLUMNS = pa.schema(
+    {"text": pa.string(), "whole": pa.int64(), "real": pa.float64(), "label": pa.string(), "weight": pa.float64()}
+)
+FEATURES = COLUMNS.names[:3]
+SCHEMA = Schema(pa.schema(list(COLUMNS)[:3]), COLUMNS.field("label"))
+
+ROW = st.tuples(
+    st.none() | st.sampled_from(["", "a", "b", "a long value", "a rather longer value"]),
+    st.none() | st.integers(-3, 20),
+    st.none() | st.floats() | st.integers(0, 3).map(float) | st.floats(1, 1.001),
+    st.sampled_from(["x", "y", "z", None]),
+    st.sampled_from([0, 0.5, 1, 3]),  # exact in binary, so that sums can be compared exactly
+)
+ROWS = st.lists(ROW, max_size=30) | st.lists(ROW.map(lambda row: (*row[:2], 1.0, *row[3:])), max_size=30)
+
+
+def view_counts(counts):
+    tables = [table.tolist() for table in counts.tables.unpacked()] if counts.totals.rows else None
+    return contents(counts)[:2], tables, counts.totals
+
+
+def view_summary(summary):
+    if isinstance(summary, Histogram):
+        return summary.shift, sorted(zip(summary.values.tolist(), summary.counts.tolist(), strict=True))
+    summary.ranked(1)
+    ((values, counts),) = summary.parts
+    return dict(zip(values.to_pylist(), counts.tolist(), strict=True))
+
+
+def view_profile(state):
+    return (
+        state.classes,
+        {j: view_summary(summary) for j, summary in state.summaries.items()},
+        state.missing,
+        state.totals,
+    )
+
+
+def view_survey(state):
+    return view_counts(state) if isinstance(state, Counts) else view_profile(state)
+
+
+def counting(arity, budget):
+    return Counting(Encoding.blank(SCHEMA), Classes.none(SCHEMA.label), all_scopes(3, arity), budget)
+
+
+def policy(**settings):
+    return Policy.of(SCHEMA, DiscreteSettings(**settings))
+
+
+def fitted():
+    return (
+        NaiveBayesClassifier()
+        .fit(as_table([("a", 1, 0.5, "x", 1), ("b", 2, 1.5, "y", 1)]).drop("weight"), "label")
+        .model_
+    )
+
+
+AGGREGATES = {
+    "dense counts": (lambda: counting(2, 10**9), view_counts),
+    "sparse counts": (lambda: counting(3, 5000), view_counts),
+    "profile": (lambda: Profiling(policy()), view_profile),
+    "profile of categories": (lambda: Profiling(policy(n_bins=None)), view_profile),
+    "survey": (lambda: Survey(policy(), all_scopes(3, 2)), view_survey),
+    "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), all_scopes(3, 2)), view_survey),
+    "survey over budget": (lambda: Survey(policy(max_table_size=900), all_scopes(3, 2)), view_survey),
+    "accuracy": (lambda: Accuracy(fitted()), np.ndarray.tolist),
+}
+
+
+def as_table(rows):
+    return pa.Table.from_pylist([dict(zip(COLUMNS.names, row, strict=True)) for row in rows], COLUMNS)
+
+
+class Laws:
+    def __init__(self, aggregate, view):
+        self.aggregate, self.merge, self.view = aggregate, aggregate.merge, view
+
+    def of(self, *parts):
+        tables = map(as_table, parts)
+        return fold_all(
+            self.aggregate, (b for t in tables for b in batches(t.select(FEATURES), t["label"], t["weight"]))
+        )
+
+    def same(self, left, right):
+        return self.view(left) == self.view(right)
+
+
+@pytest.fixture(params=AGGREGATES)
+def laws(request, monkeypatch):
+    monkeypatch.setattr(profile, "EXACT_CELLS", 12)  # so that a few rows make a histogram round
+    make, view = AGGREGATES[request.param]
+    return Laws(make(), view)
+
+
+@given(ROWS)
+def test_empty_is_the_identity(laws, rows):
+    assert laws.same(laws.merge(laws.aggregate.empty(), laws.of(rows)), laws.of(rows))
+    assert laws.same(laws.merge(laws.of(rows), laws.aggregate.empty()), laws.of(rows))
+
+
+@given(ROWS, ROWS)
+def test_merging_commutes_and_changes_neither_side(laws, a, b):
+    left, right = laws.of(a), laws.of(b)
+    assert laws.same(laws.merge(left, right), laws.merge(right, left))
+    assert laws.same(left, laws.of(a))
+    assert laws.same(right, laws.of(b))
+
+
+@given(ROWS, ROWS, ROWS)
+def test_merging_associates(laws, a, b, c):
+    a, b, c = laws.of(a), laws.of(b), laws.of(c)
+    assert laws.same(laws.merge(laws.merge(a, b), c), laws.merge(a, laws.merge(b, c)))
+
+
+@given(ROWS, ROWS, st.randoms())
+def test_batches_and_order_do_not_matter(laws, a, b, random):
+    whole = laws.of(random.sample(a + b, len(a + b)))
+    assert laws.same(laws.of(a, b), whole)
+    assert laws.same(laws.merge(laws.of(a), laws.of(b)), whole)
+
+
+@given(ROWS, ROWS)
+def test_states_travel(laws, a, b):
+    shipped = pickle.loads(pickle.dumps(laws.of(a)))
+    assert laws.same(laws.merge(shipped, laws.of(b)), laws.of(a, b))

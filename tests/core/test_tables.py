@@ -1,0 +1,28 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from distbayes.core.tables.layout import Layout, Shape, pad_scopes
+from distbayes.core.tables.tables import Tables
+
+
+def plain_count(codes, labels, weights, sizes, n_classes, scope):
+    table = np.zeros((*sizes[scope], n_classes))
+    np.add.at(table, (*codes[scope], labels), 1 if weights is None else weights)
+    return table
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 50, 3000, 70_000]), st.integers(1, 4), st.booleans())
+def test_tables_and_their_margins_equal_plain_counting(seed, n_rows, n_classes, weighted):
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([1, 2, 3, 8, 40], 7)
+    scopes = [sorted(rng.choice(7, rng.integers(1, 4), replace=False)) for _ in range(25)]
+    codes = rng.integers(0, sizes[:, None], (7, n_rows)).astype(np.uint16)
+    labels, weights = rng.integers(0, n_classes, n_rows).astype(np.uint16), rng.random(n_rows) if weighted else None
+    layout = Layout.of(Shape(pad_scopes(scopes), sizes, n_classes), dense=rng.random(25) < 0.8)
+    tables = Tables(layout, np.float64 if weighted else np.int64)
+    tables.count(codes, labels, weights)
+    tails = [scope[1:] for scope in scopes]
+    for actual, wanted in ((tables, scopes), (tables.margins(pad_scopes(tails), np.arange(25)), tails)):
+        for table, scope in zip(actual.unpacked(), wanted, strict=True):
+            np.testing.assert_allclose(table, plain_count(codes, labels, weights, sizes, n_classes, scope))

@@ -1,0 +1,160 @@
+"""Passes, alignment and lazy prediction on Dask DataFrames."""
+
+import pickle
+from collections import Counter
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+
+from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
+
+from ..helpers import assert_same_model, cut_up, dask_frame, discrete_table, every_count_based, mixed_table, write_parts
+
+FRAME = discrete_table().to_pandas()
+
+
+def counted(table, reads, change=lambda frame, n_reads: frame):
+    frames = [part.to_pandas() for part in cut_up(table, len(table) // 3)]
+
+    def read(number):
+        reads[number] += 1
+        return change(frames[number], reads[number])
+
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_map(read, range(len(frames)), meta=frames[0][:0], enforce_metadata=False)
+
+
+@every_count_based
+@pytest.mark.parametrize(
+    ("table", "extra"), [(discrete_table(), 0), (mixed_table(), 1), (mixed_table(40_000).drop("shop"), 1)]
+)
+def test_passes(classifier, table, extra):
+    reads = Counter()
+    classifier().fit(counted(table, reads), "label")
+    passes = 1 + (classifier is KDBClassifier) + extra
+    assert reads == {0: passes, 1: passes}
+
+
+@pytest.mark.parametrize("k", [0, 1])
+def test_kdb_with_one_parent_needs_one_pass(k):
+    reads = Counter()
+    frame = counted(discrete_table(), reads)
+    KDBClassifier(k).fit(frame.drop(columns="label"), frame["label"])
+    assert reads == {0: 1, 1: 1}
+
+
+def test_prediction_is_lazy_and_scoring_is_one_pass():
+    reads, model = Counter(), AODEClassifier().fit(FRAME, "label")
+    frame = counted(discrete_table(), reads)
+    model.predict_proba(frame, keep=["town"])
+    assert not reads
+    assert model.score(frame, "label") == model.score(FRAME, "label")
+    assert reads == {0: 1, 1: 1}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame, n_reads: frame[n_reads:],
+        lambda frame, n_reads: frame.assign(colour=f"colour {n_reads}"),
+        lambda frame, n_reads: frame.assign(label=frame["label"] + "!" * n_reads),
+    ],
+)
+def test_data_that_changes_between_passes_is_refused(change):
+    with pytest.raises(ValueError, match="changed between passes"):
+        AODEClassifier().fit(counted(mixed_table(), Counter(), change), "label")
+
+
+def test_unknown_categories_are_merged_by_value():
+    frame = dd.from_pandas(pd.DataFrame({"x": list("abbc"), "label": [1, 2, 2, 3]}), npartitions=2).astype("category")
+    model = NaiveBayesClassifier().fit(frame, "label")
+    assert model.categories_["x"].tolist() == ["a", "b", "c"]
+    assert model.predict(frame).compute().tolist() == [1, 2, 2, 3]
+
+
+def test_text_in_one_partition_and_numbers_in_another_is_refused():
+    for beside in (0, 0.5):  # while counting, and while profiling
+        frames = [pd.DataFrame({"z": beside, "x": [value], "label": 0}) for value in (1, "a")]
+        with pytest.raises(ValueError, match=r"'x'.*text"):
+            NaiveBayesClassifier().fit(dask_frame(frames), "label")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda frame: frame["label"],
+        lambda frame: frame[["label"]],
+        lambda frame: frame["label"].to_dask_array(),
+        lambda frame: da.from_array(FRAME["label"].to_numpy(str), 170),
+        lambda frame: FRAME["label"],
+    ],
+)
+def test_labels_from_a_second_collection(tmp_path, labels):
+    frame = dd.read_parquet(write_parts(tmp_path, cut_up(discrete_table(), *range(50, 600, 50))))
+    model = AODEClassifier().fit(frame.drop(columns="label"), labels(frame))
+    assert_same_model(model, AODEClassifier().fit(FRAME, "label"), FRAME)
+
+
+@pytest.mark.parametrize("parts", [[slice(0, 6), slice(6, 10)], [slice(5, 10), slice(0, 5)], [slice(0, 10)]])
+def test_misaligned_labels_are_never_paired(parts):
+    X, y = (
+        dask_frame([FRAME[["colour"]][:5], FRAME[["colour"]][5:10]]),
+        dask_frame([FRAME["label"][part] for part in parts]),
+    )
+    with pytest.raises(ValueError, match="partitioned or indexed differently"):
+        NaiveBayesClassifier().fit(X, y)
+
+
+def test_predictions_assign_back_onto_any_index():
+    rows = FRAME[:4].set_axis([30, 10, 10, 20])
+    frame, model = dask_frame([rows[:2], rows[:0], rows[2:]]), AODEClassifier().fit(FRAME, "label")
+    result = frame.assign(guess=model.predict(frame), yes=model.predict_proba(frame)["yes"]).compute()
+    assert result.index.tolist() == [30, 10, 10, 20]
+    assert result["guess"].tolist() == model.predict(rows).tolist()
+    assert result["yes"].tolist() == model.predict_proba(rows)[:, 2].tolist()
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_keep_carries_columns_and_empty_partitions_are_typed(method):
+    model = AODEClassifier().fit(FRAME, "label")
+    lazy = getattr(model, method)(dask_frame([FRAME[:0], FRAME]), keep=["label", "town"])
+    assert list(lazy.columns) == ["label", "town", *(["prediction"] if method == "predict" else model.classes_)]
+    pd.testing.assert_frame_equal(lazy.compute()[["label", "town"]], FRAME[["label", "town"]])
+    pd.testing.assert_series_equal(lazy.partitions[0].compute().dtypes, lazy.dtypes)
+    pd.testing.assert_series_equal(lazy.partitions[1].compute().dtypes, lazy.dtypes)
+
+
+@pytest.mark.parametrize("kind", ["frame", "array", "path"])
+def test_the_graph_holds_the_model_once(tmp_path, kind):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(0, 250, (40_000, 4)), columns=list("abcd"))
+    model = AODEClassifier(n_bins=None).fit(rows, rng.integers(0, 2, 40_000))
+    rows[:400].to_parquet(tmp_path / "rows.parquet", row_group_size=2)
+    sources = {
+        "frame": dd.from_pandas(rows[:400], 200),
+        "array": da.from_array(rows[:400].to_numpy(), 2),
+        "path": tmp_path,
+    }
+    with dask.config.set(num_workers=200):
+        lazy = model.predict(sources[kind])
+    sizes = [len(pickle.dumps(task)) for task in dict((lazy if kind == "array" else lazy.optimize()).dask).values()]
+    assert lazy.npartitions == 200
+    assert model.table_size_ > 5e6
+    assert sum(size > 1e6 for size in sizes) == 1
+
+
+def test_rows_stay_on_the_workers(cluster):
+    def read(seed):
+        import distributed
+
+        distributed.get_worker()  # which fails on the driver
+        return mixed_table(500, seed).to_pandas()
+
+    frame = dd.from_map(read, range(9), meta=mixed_table(1).to_pandas()[:0])
+    with pytest.raises(ValueError, match="No worker"):
+        frame.compute(scheduler="sync")
+    assert KDBClassifier().fit(frame, "label").model_.counts.totals.rows == 4500

@@ -1,0 +1,169 @@
+"""Raw columns, as they really come, on every engine."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier
+
+from .helpers import assert_same_model, cut_up, discrete_table, every_classifier, mixed_table
+
+
+def fit_column(engine, *parts, **parameters):
+    tables = [{"x": part, "label": np.arange(len(part)) % 2} for part in parts]
+    return engine.fit(NaiveBayesClassifier(**parameters), tables)
+
+
+@every_classifier
+def test_an_unseen_value_leaves_the_prior(engine, classifier):
+    model = engine.fit(classifier(), [{"x": ["red", "red", "red", "blue"], "label": list("AAAB")}])
+    np.testing.assert_allclose(engine.predict_proba(model, [{"x": ["green", None]}]), [[4 / 6, 2 / 6]] * 2)
+
+
+def test_dictionaries_count_by_value(engine):
+    parts = [pa.DictionaryArray.from_arrays([0, 1, 0], values) for values in (["a", "b"], ["b", "a"], ["a", "b", "z"])]
+    model = fit_column(engine, *parts)
+    assert model.categories_["x"].tolist() == ["a", "b"]
+    assert model.model_.counts.tables.counts.tolist() == [[4, 1], [2, 2]]
+
+
+def test_only_null_text_is_missing(engine):
+    model = fit_column(engine, ["a", None, "", "nan", "None", "é\0", "é"])
+    assert model.categories_["x"].tolist() == ["", "None", "a", "nan", "é", "é\0"]
+    assert model.n_categories_.tolist() == [8]
+
+
+def test_nan_is_null_and_infinities_lie_in_the_outer_bins(engine):
+    model = fit_column(engine, [np.nan, None, np.inf, -np.inf, 0.5, 1.5, 2.5, 3.5], n_bins=2)
+    assert model.cuts_["x"].tolist() == [2.0]
+    assert model.model_.counts.tables.counts.sum(axis=1).tolist() == [3, 3, 2]
+
+
+def test_numbers_count_by_value(engine):
+    model = fit_column(engine, pa.array([7, 0], pa.int32()), [7, None, 8], [7.0, -0.0], [None, None])
+    assert model.categories_["x"].tolist() == [0, 7, 8]
+    assert model.model_.counts.tables.counts.sum(axis=1).tolist() == [2, 3, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "values", [[2**62, 2**62 + 1], [-(2**63), 2**63 - 1], np.array([2**64 - 2, 2**64 - 1], np.uint64)]
+)
+@pytest.mark.parametrize("beside_floats", [False, True])
+def test_large_integers_stay_apart(engine, values, beside_floats):
+    table = {"x": values, "label": [0, 1]} | ({"z": [0.5, 0.5]} if beside_floats else {})
+    assert engine.predict(engine.fit(NaiveBayesClassifier(), [table]), [table]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([date(1970, 1, 2), date(9999, 1, 1)], [86_400_000_000, 253_370_764_800_000_000]),
+        (pa.array([1000, 2000], pa.timestamp("ns")), [1, 2]),
+        (pa.array([1, 2], pa.timestamp("s", "America/New_York")), [10**6, 2 * 10**6]),
+        ([time(0, 0, 1), time(0, 1)], [10**6, 60 * 10**6]),
+        ([timedelta(seconds=-1), timedelta(0)], [-(10**6), 0]),
+        ([Decimal("0.30"), Decimal("1234.57")], [0.3, 1234.57]),
+        ([Decimal(2**60), Decimal(2**60 + 1)], [2**60, 2**60 + 1]),
+        ([False, True], [0, 1]),
+        ([b"\xff", b"\xff\xfe"], [b"\xff", b"\xff\xfe"]),
+    ],
+)
+def test_each_type_has_its_documented_value(engine, values, expected):
+    model = fit_column(engine, values, categorical_features=["x"])
+    assert model.categories_["x"].tolist() == expected
+    assert engine.predict(model, [{"x": values}]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [-1, 1],
+        pa.array([2, 7], pa.int16()),
+        ["no", "yes"],
+        [False, True],
+        [1.0, 3.0],
+        [date(2020, 1, 1), date(2021, 1, 1)],
+    ],
+    ids=str,
+)
+def test_predictions_have_the_labels_type(engine, labels):
+    table = pa.table({"x": ["a", "b"], "label": labels})
+    model, expected = engine.fit(NaiveBayesClassifier(), [table]), table["label"].to_numpy()
+    assert model.classes_.dtype == expected.dtype
+    np.testing.assert_array_equal(engine.predict(model, [table]), expected)
+
+
+def test_unlabelled_rows_are_left_out_with_one_warning(engine):
+    table = mixed_table()
+    blank = mixed_table(7, seed=9).set_column(4, "label", pa.nulls(7, pa.string()))
+    with pytest.warns(UserWarning, match="Left out 14 rows") as warnings:
+        model = engine.fit(KDBClassifier(), [table, blank, blank])
+    assert len([warning for warning in warnings if "Left out" in str(warning.message)]) == 1
+    assert_same_model(model, KDBClassifier().fit(table, "label"), table)
+
+
+@every_classifier
+def test_weights_are_frequencies(engine, classifier):
+    table = mixed_table()
+    weights = np.random.default_rng(0).integers(0, 4, len(table))
+    weighted = engine.fit(classifier(), cut_up(table.append_column("w", [weights]), 700), weight="w")
+    repeated = classifier().fit(table.take(np.repeat(np.arange(len(table)), weights)), "label")
+    assert weighted.model_.counts.encoding == repeated.model_.counts.encoding
+    np.testing.assert_allclose(weighted.predict_proba(table), repeated.predict_proba(table), atol=1e-9)
+
+
+def test_columns_are_matched_by_name(engine):
+    table = discrete_table()
+    model = AODEClassifier().fit(table, "label")
+    shuffled = table.select(table.column_names[::-1]).append_column("extra", [[[1]] * len(table)])
+    np.testing.assert_allclose(engine.predict_proba(model, [shuffled]), model.predict_proba(table))
+
+
+@every_classifier
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": [1, 2, 1, 2], "b": [1, 2, 1, 2], "c": [1, 2, 1, 2]},
+        {"a": [1, 2, 1, 2]},
+        {"a": [1, 2, 1, 2], "constant": [0.5] * 4, "empty": [None] * 4},
+        {"a": [1, 2, 1, 2], "b": list("xxyy"), "label": [5] * 4},
+    ],
+)
+def test_degenerate_tables_give_a_valid_model(engine, classifier, columns):
+    table = pa.table({"label": [0, 1, 0, 1]} | columns)
+    model = engine.fit(classifier(), cut_up(table, 1, 1, 3))
+    assert_same_model(model, classifier().fit(table, "label"), table)
+    assert engine.predict(model, [table]).tolist() == table["label"].to_pylist()
+
+
+@pytest.mark.parametrize("classifier", [A2DEClassifier, KDBClassifier])
+@pytest.mark.parametrize("n_bins", ["auto", None])
+def test_identifier_columns_stay_small(engine, classifier, n_bins):
+    ids = {name: [f"{name}{i}" for i in range(2000)] for name in "abc"}
+    model = engine.fit(classifier(n_bins=n_bins), [ids | {"label": np.arange(2000) % 2}])
+    assert model.n_categories_.tolist() == [258 if n_bins else 2001] * 3
+    assert model.table_size_ < 5e6
+
+
+def test_a_column_of_nan_suits_a_text_feature():
+    model = NaiveBayesClassifier().fit(pd.DataFrame({"x": ["a", None]}), [0, 1])
+    assert model.predict(pd.DataFrame({"x": [np.nan]})).tolist() == [1]
+
+
+def test_pandas_categories_are_categorical_whatever_they_hold():
+    numbers = np.arange(40) / 2
+    frame = pd.DataFrame({"number": pd.Categorical(numbers), "range": pd.cut(numbers, 3)})
+    model = NaiveBayesClassifier().fit(frame, numbers > 9)
+    assert model.n_categories_.tolist() == [41, 4]
+    assert model.score(frame.astype({"number": float}), numbers > 9) == 1
+
+
+def test_naive_timestamps_are_utc():
+    moments = [datetime(2024, 3, 1, 12), datetime(2024, 3, 2, 12)]
+    model = NaiveBayesClassifier().fit(pa.table({"x": moments}), [0, 1])
+    aware = pa.array([moment.replace(tzinfo=UTC) for moment in moments], pa.timestamp("ms", "Asia/Tokyo"))
+    assert model.predict(pa.table({"x": aware})).tolist() == [0, 1]
