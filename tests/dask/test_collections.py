@@ -144,7 +144,7 @@ def test_the_graph_holds_the_model_once(tmp_path, kind):
     sizes = [len(pickle.dumps(task)) for task in dict((lazy if kind == "array" else lazy.optimize()).dask).values()]
     assert lazy.npartitions == 200
     assert model.table_size_ > 5e6
-    assert sum(size > 1e6 for size in sizes) == 1
+    assert sum(size > len(pickle.dumps(model.model_)) / 2 for size in sizes) == 1
 
 
 def test_rows_stay_on_the_workers(cluster):
