@@ -2,11 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 
 import dask.dataframe as dd
+import numpy as np
 import pyarrow.parquet as pq
 from dask.system import CPU_COUNT
-from sklearn.naive_bayes import CategoricalNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import distbayes
 
@@ -19,6 +21,7 @@ MODELS = {
     "AODE": distbayes.AODEClassifier,
     "HNB": distbayes.HiddenNaiveBayesClassifier,
     "A2DE": distbayes.A2DEClassifier,
+    "Flexible": distbayes.FlexibleNaiveBayes,
 }
 
 
@@ -32,7 +35,10 @@ def plain_read(folder):
 
 
 def parquet(shape, cache, models):
-    targets = {"categorical": (1.25, {"KDB": 2.5, "A2DE": 7}), "mixed": (3.5, {"KDB": 5, "A2DE": float("inf")})}
+    targets = {
+        "categorical": (1.25, {"KDB": 2.5, "A2DE": 7, "Flexible": 3.5}),
+        "mixed": (3.5, {"KDB": 5, "A2DE": float("inf")}),
+    }
     for kind, (usual, others) in targets.items():
         folder = shape.parquet(kind, cache)
         for name in models:
@@ -55,7 +61,7 @@ def dask_frame(shape, cache, models):
 def memory(shape, cache, models):
     X, y = shape.sample(shape.memory_rows, 0)
     peer = CategoricalNB().fit(X, y)
-    for name in models:
+    for name in (name for name in models if name != "Flexible"):
         model = MODELS[name]()
         ours, theirs = best_seconds(partial(model.fit, X, y), partial(peer.fit, X, y))
         yield Result(
@@ -64,6 +70,22 @@ def memory(shape, cache, models):
         ours, theirs = best_seconds(partial(model.predict_proba, X), partial(peer.predict_proba, X))
         target = {"AODE": 2.5, "HNB": 2.5, "A2DE": 0.2}.get(name, 8)
         yield Result("Predict, NumPy", name, len(X), ours, "CategoricalNB", theirs, at_least=target)
+
+
+def densities(shape, cache, models):
+    def sample(n_rows, seed):
+        X, y = shape.sample(n_rows, seed)
+        return np.random.default_rng(seed).normal(X, 0.2), y
+
+    queries = {"floats": sample(shape.memory_rows, 1)[0], "integers": shape.sample(shape.memory_rows, 1)[0]}
+    for kind, n_rows in product(queries, (100, 10_000, 2 * shape.memory_rows)) if "Flexible" in models else ():
+        X, y = (sample if kind == "floats" else shape.sample)(n_rows, 0)
+        model, peer = distbayes.FlexibleNaiveBayes().fit(X, y), GaussianNB().fit(X, y)
+        ours, theirs = best_seconds(
+            partial(model.predict_proba, queries[kind]), partial(peer.predict_proba, queries[kind])
+        )
+        work = f"Predict {kind}, after {n_rows:,} rows ({model.table_size_ / 1e6:.1f} MB)"
+        yield Result(work, "Flexible", shape.memory_rows, ours, "GaussianNB", theirs, at_least=1)
 
 
 def latency(shape, cache, models):
@@ -76,4 +98,4 @@ def latency(shape, cache, models):
         yield Result("Predict one row", name, 1, ours, "CategoricalNB", theirs, at_most=1)
 
 
-SUITES = {"parquet": parquet, "dask-frame": dask_frame, "memory": memory, "latency": latency}
+SUITES = {"parquet": parquet, "dask-frame": dask_frame, "memory": memory, "densities": densities, "latency": latency}

@@ -7,19 +7,25 @@ if TYPE_CHECKING:
     from .classifiers import (
         A2DEClassifier,
         AODEClassifier,
+        FlexibleNaiveBayes,
         HiddenNaiveBayesClassifier,
         KDBClassifier,
         NaiveBayesClassifier,
         TANClassifier,
     )
+    from .univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
 __version__ = "0.1.0"
 __all__ = [
     "A2DEClassifier",
     "AODEClassifier",
+    "DiscreteEstimator",
+    "FlexibleNaiveBayes",
     "HiddenNaiveBayesClassifier",
     "KDBClassifier",
+    "KernelEstimator",
     "NaiveBayesClassifier",
+    "NormalEstimator",
     "TANClassifier",
 ]
 
@@ -27,7 +33,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use: workers need only the core, and should not pay for scikit-learn."""
     if name in __all__:
-        return getattr(import_module(".classifiers", __name__), name)
+        return getattr(import_module(".univariate" if name.endswith("Estimator") else ".classifiers", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

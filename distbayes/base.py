@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from .core.aggregate import Scorer
-from .core.encoding.encoders import Categories, Intervals
+from .core.encoding.encoders import UNCUT, Categories, Intervals
 from .core.models.model import Model
 from .core.predictions import Accuracy, Labels, Probabilities
 from .core.settings import is_count, require
@@ -135,7 +135,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     @property
     def cuts_(self) -> dict[str, np.ndarray]:
         """The cuts of the features that were binned. A value on a cut lies in the upper bin."""
-        return {name: e.cuts.copy() for name, e in self._encoders.items() if isinstance(e, Intervals)}
+        return {name: e.cuts.copy() for name, e in self._encoders.items() if isinstance(e, Intervals) and e != UNCUT}
 
     @property
     def pooled_features_(self) -> list[str]:
@@ -145,12 +145,12 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     @property
     def coarsened_features_(self) -> list[str]:
         """The features that were given fewer bins or categories, to fit ``max_table_size``."""
-        return [self._model.schema.names[j] for j in self._model.counts.encoding.coarsened]
+        return [self._model.schema.names[j] for j in self._model.coarsened]
 
     @property
     def table_size_(self) -> int:
         """The bytes that the counts take."""
-        return int(self._model.counts.tables.nbytes)
+        return int(self._model.nbytes)
 
     @property
     def _encoders(self) -> dict[str, Any]:

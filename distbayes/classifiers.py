@@ -1,10 +1,12 @@
-"""The count-based classifiers, as scikit-learn estimators."""
+"""The classifiers, as scikit-learn estimators."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .base import BayesClassifier
+from .core.encoding.encoders import Intervals
+from .core.models import flexible
 from .core.models.averaged import A2DE, AODE, AveragedSettings
 from .core.models.hidden import HiddenNaiveBayes
 from .core.models.kdb import KDB, KDBSettings
@@ -130,3 +132,48 @@ class HiddenNaiveBayesClassifier(BayesClassifier, DiscreteSettings):
     def weights_(self) -> np.ndarray:
         """Row i holds the weight of each other feature as the parent of feature i."""
         return self._model.weights.copy()
+
+
+@dataclass(eq=False, repr=False)
+class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
+    """Naive Bayes in which each numeric feature has a Gaussian kernel density per class.
+
+    The densities come from a bounded sample, so the model's size and speed level off as rows are added.
+
+    Parameters
+    ----------
+    bandwidth : "john-langley", "silverman" or float, default="john-langley"
+        The kernel's width, in standard deviations of the feature: 1/sqrt(n) for a class of n
+        values, Silverman's rule of thumb, or the number given.
+    min_bandwidth : float, default=0.001
+        The least width, on the same scale.
+    {parameters}
+
+    Examples
+    --------
+    >>> from distbayes import FlexibleNaiveBayes
+    >>> X, y = [[-2.1], [-1.9], [1.9], [2.1], [-0.1], [0.1]], ["edge"] * 4 + ["middle"] * 2
+    >>> FlexibleNaiveBayes(bandwidth=0.2).fit(X, y).predict([[-2.0], [0.0], [2.0]])
+    array(['edge', 'middle', 'edge'], dtype=object)
+    """
+
+    model_type = flexible.FlexibleNaiveBayes
+
+    @property
+    def class_prior_(self) -> np.ndarray:
+        """``class_prior`` if it was given, and otherwise each class's share of the weight."""
+        given = self._model.settings.class_prior
+        return np.exp(self._model.smoothing.log_prior) if given is None else np.array(given, np.float64)
+
+    @property
+    def bandwidth_(self) -> np.ndarray:
+        """The kernel widths, classes by features, in standard deviations. NaN for categorical features."""
+        widths = np.full((len(self.classes_), self.n_features_in_), np.nan)
+        for j, feature in self._model.densities.items():
+            widths[:, j] = feature.widths
+        return widths
+
+    @property
+    def n_categories_(self) -> np.ndarray:
+        """Per feature, its categories, or 0 if it is numeric."""
+        return super().n_categories_ * [not isinstance(encoder, Intervals) for encoder in self._encoders.values()]

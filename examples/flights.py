@@ -24,6 +24,7 @@ CLASSIFIERS = [
     distbayes.AODEClassifier(),
     distbayes.A2DEClassifier(),
     distbayes.HiddenNaiveBayesClassifier(),
+    distbayes.FlexibleNaiveBayes(bandwidth="silverman"),
 ]
 
 

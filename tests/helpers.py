@@ -10,6 +10,7 @@ import pytest
 from distbayes import (
     A2DEClassifier,
     AODEClassifier,
+    FlexibleNaiveBayes,
     HiddenNaiveBayesClassifier,
     KDBClassifier,
     NaiveBayesClassifier,
@@ -24,7 +25,7 @@ COUNT_BASED = [
     A2DEClassifier,
     HiddenNaiveBayesClassifier,
 ]
-CLASSIFIERS = COUNT_BASED
+CLASSIFIERS = [*COUNT_BASED, FlexibleNaiveBayes]
 
 every_count_based = pytest.mark.parametrize("classifier", COUNT_BASED)
 every_classifier = pytest.mark.parametrize("classifier", CLASSIFIERS)

@@ -10,7 +10,7 @@ import pytest
 
 from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier
 
-from .helpers import assert_same_model, cut_up, discrete_table, every_classifier, mixed_table
+from .helpers import assert_same_model, cut_up, discrete_table, every_classifier, every_count_based, mixed_table
 
 
 def fit_column(engine, *parts, **parameters):
@@ -18,7 +18,7 @@ def fit_column(engine, *parts, **parameters):
     return engine.fit(NaiveBayesClassifier(**parameters), tables)
 
 
-@every_classifier
+@every_count_based
 def test_an_unseen_value_leaves_the_prior(engine, classifier):
     model = engine.fit(classifier(), [{"x": ["red", "red", "red", "blue"], "label": list("AAAB")}])
     np.testing.assert_allclose(engine.predict_proba(model, [{"x": ["green", None]}]), [[4 / 6, 2 / 6]] * 2)

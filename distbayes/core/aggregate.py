@@ -1,6 +1,7 @@
 """The contract between learners, which know no engine, and backends, which know no model."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
@@ -65,6 +66,42 @@ class Source(Protocol):
 
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
         """The scorer's results, in a container like the source's, beside the columns to `keep`."""
+
+
+@dataclass(frozen=True)
+class Both:
+    """Two aggregates in one pass."""
+
+    first: Aggregate[Any]
+    second: Aggregate[Any]
+
+    def empty(self) -> tuple[Any, Any]:
+        return self.first.empty(), self.second.empty()
+
+    def fold(self, state: tuple[Any, Any], batch: Batch) -> tuple[Any, Any]:
+        return self.first.fold(state[0], batch), self.second.fold(state[1], batch)
+
+    def merge(self, left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
+        return self.first.merge(left[0], right[0]), self.second.merge(left[1], right[1])
+
+
+@dataclass
+class Alongside:
+    """A data set whose next pass also runs `extra`, and leaves its state in `result`."""
+
+    data: Dataset
+    extra: Aggregate[Any]
+    result: Any = None
+
+    @property
+    def schema(self) -> Schema:
+        return self.data.schema
+
+    def aggregate(self, aggregate: Aggregate[State]) -> State:
+        if self.result is not None:
+            return self.data.aggregate(aggregate)
+        state, self.result = self.data.aggregate(Both(aggregate, self.extra))
+        return state
 
 
 def allocate(scorer: Scorer, n_rows: int) -> np.ndarray:

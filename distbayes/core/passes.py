@@ -15,7 +15,7 @@ from .encoding.policy import Policy
 from .profile.columns import Column, describe_columns
 from .profile.profile import Focus, Profile, Profiling
 from .profile.survey import Survey
-from .settings import AUTO_CATEGORIES, DiscreteSettings
+from .settings import AUTO_CATEGORIES, Settings
 from .tables.counts import Counting, Counts
 from .tables.layout import Shape, all_scopes
 
@@ -23,7 +23,7 @@ from .tables.layout import Shape, all_scopes
 class Passes:
     """Surveys a data set, then counts it into whichever tables a learner asks for."""
 
-    def __init__(self, data: Dataset, settings: DiscreteSettings, scopes: np.ndarray) -> None:
+    def __init__(self, data: Dataset, settings: Settings, scopes: np.ndarray) -> None:
         """The survey already counts `scopes`, if no column needs cutting or pooling."""
         self._data, self._policy, self._cap = data, Policy.of(data.schema, settings), AUTO_CATEGORIES
         self._survey = Survey(self._policy, scopes)
@@ -84,7 +84,7 @@ class Passes:
             )
 
 
-def count_all(data: Dataset, settings: DiscreteSettings, arity: int) -> Counts:
+def count_all(data: Dataset, settings: Settings, arity: int) -> Counts:
     """Count every set of `arity` features."""
     scopes = all_scopes(len(data.schema.names), arity)
     return Passes(data, settings, scopes).count(scopes)

@@ -12,6 +12,8 @@ from distbayes import NaiveBayesClassifier
 from distbayes.core.aggregate import fold_all
 from distbayes.core.data.batch import batches
 from distbayes.core.data.schema import Schema
+from distbayes.core.density import sampling
+from distbayes.core.density.sampling import Sampling
 from distbayes.core.encoding.classes import Classes
 from distbayes.core.encoding.encoding import Encoding
 from distbayes.core.encoding.policy import Policy
@@ -20,7 +22,7 @@ from distbayes.core.profile import profile
 from distbayes.core.profile.histogram import Histogram
 from distbayes.core.profile.profile import Profiling
 from distbayes.core.profile.survey import Survey
-from distbayes.core.settings import DiscreteSettings
+from distbayes.core.settings import DiscreteSettings, Settings
 from distbayes.core.tables.counts import Counting, Counts
 from distbayes.core.tables.layout import all_scopes
 
@@ -59,9 +61,26 @@ def view_profile(state):
     return (
         state.classes,
         {j: view_summary(summary) for j, summary in state.summaries.items()},
-        state.missing,
+        state.missing - state.uncut,
+        state.uncut,
         state.totals,
     )
+
+
+def view_samples(samples):
+    def view(sample):
+        sample.store.sort()
+        return sample.width, sample.n_rows, sample.starts.tolist(), Rounded(sample.store.counts)
+
+    return {key: view(sample) for key, sample in samples.items()}
+
+
+class Rounded:
+    def __init__(self, values):
+        self.values = values
+
+    def __eq__(self, other):
+        return np.allclose(self.values, other.values, rtol=1e-12, atol=1e-12)
 
 
 def view_survey(state):
@@ -92,6 +111,11 @@ AGGREGATES = {
     "survey": (lambda: Survey(policy(), all_scopes(3, 2)), view_survey),
     "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), all_scopes(3, 2)), view_survey),
     "survey over budget": (lambda: Survey(policy(max_table_size=900), all_scopes(3, 2)), view_survey),
+    "samples": (lambda: Sampling(Policy.of(SCHEMA, Settings())), view_samples),
+    "survey beside samples": (
+        lambda: Survey(Policy.of(SCHEMA, Settings(max_categories=3)), all_scopes(3, 1)),
+        view_survey,
+    ),
     "accuracy": (lambda: Accuracy(fitted()), np.ndarray.tolist),
 }
 
@@ -117,6 +141,7 @@ class Laws:
 @pytest.fixture(params=AGGREGATES)
 def laws(request, monkeypatch):
     monkeypatch.setattr(profile, "EXACT_CELLS", 12)  # so that a few rows make a histogram round
+    monkeypatch.setattr(sampling, "MAX_CELLS", 4)
     make, view = AGGREGATES[request.param]
     return Laws(make(), view)
 

@@ -1,7 +1,7 @@
 """The unit of work: enough rows to hide Python's overhead, few enough to stay in cache."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self, TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from .frames import Table
-from .values import canonical, is_missing, naming, value_type
+from .values import canonical, floats, is_missing, naming, value_type
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 Features = list[pa.Array] | np.ndarray  # canonical columns, or a numeric matrix left as it came
@@ -38,17 +38,16 @@ class Batch:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def select(self, features: Sequence[int]) -> Self:
-        if isinstance(self.features, np.ndarray):
-            everything = len(features) == self.features.shape[1]
-            return self if everything else replace(self, features=self.features[:, features])
-        return replace(self, features=[self.features[j] for j in features])
-
 
 def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.Array:
     if isinstance(features, np.ndarray):
         return canonical(pa.array(features[:, j] if rows is None else features[rows, j]))
     return features[j] if rows is None else features[j].take(rows)
+
+
+def by_columns(features: Features) -> Features:
+    """The same features, laid out for reading one column after another."""
+    return np.asfortranarray(features) if isinstance(features, np.ndarray) else features
 
 
 def batch_rows(n_columns: int) -> int:
@@ -84,7 +83,7 @@ def batches(table: Table, labels: Column, weights: Column | None, rows: range | 
     """Labelled batches, without the rows that have no label or no weight."""
     for span, features in feature_batches(table, rows):
         classes = _named("label", labels[span])
-        amounts = None if weights is None else _checked_weights(weights[span])
+        amounts = None if weights is None else _weights(weights[span])
         missing = is_missing(classes)
         kept = np.ones(len(classes), bool) if missing is None else ~missing
         if amounts is not None:
@@ -98,11 +97,14 @@ def batches(table: Table, labels: Column, weights: Column | None, rows: range | 
         yield Batch(features, classes, value_type(labels.type), amounts, totals)
 
 
-def _checked_weights(column: Column) -> np.ndarray:
+def _weights(column: Column) -> np.ndarray:
     weights = _named("sample_weight", column)
     if isinstance(weights, pa.DictionaryArray):
         raise ValueError(f"sample_weight must hold numbers, not {value_type(column.type)}.")
-    values = np.array(weights.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    if not (valid := (values >= 0) & (values < np.inf)).all():
-        raise ValueError(f"sample_weight must be finite and not negative, but holds {values[~valid][0]}.")
-    return values
+    return check_weights(np.array(floats(weights)))
+
+
+def check_weights(weights: np.ndarray) -> np.ndarray:
+    if not (valid := (weights >= 0) & (weights < np.inf)).all():
+        raise ValueError(f"A sample_weight must be finite and not negative, but one is {weights[~valid][0]}.")
+    return weights

@@ -1,6 +1,6 @@
 """Identity by value: whatever its width or encoding, a column becomes numbers or text.
 
-A canonical column is an Arrow array of int64, uint64 or float64, a dictionary of text, or nulls.
+A canonical column is an Arrow array of bool, int64, uint64 or float64, a dictionary of text, or nulls.
 A vocabulary is a sorted NumPy array of its distinct values, with text held as objects.
 """
 
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from .text import as_dictionary, is_text
 
 NO_VALUES = np.empty(0, np.int64)
+_WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.uint64(), pa.float64())
 
 
 class ColumnError(ValueError):
@@ -46,7 +47,7 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         chunks = [canonical(chunk) for chunk in column.chunks if len(chunk)]
         return chunks[0] if len(chunks) == 1 else concatenate(chunks)
     type_ = column.type
-    if type_ in (pa.int64(), pa.float64(), pa.uint64()):
+    if type_ in _WIDENING:
         return column
     if isinstance(column, pa.ExtensionArray):
         return canonical(column.storage)
@@ -66,9 +67,10 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def concatenate(chunks: list[pa.Array]) -> pa.Array:
-    type_ = next((chunk.type for chunk in chunks if chunk.type != pa.null()), pa.null())
-    if any(chunk.type == pa.float64() for chunk in chunks):
-        type_ = pa.float64()
+    types = {chunk.type for chunk in chunks}
+    type_ = max(types, key=lambda type_: _WIDENING.index(type_) if type_ in _WIDENING else len(_WIDENING))
+    if {pa.int64(), pa.uint64()} <= types:
+        type_ = pa.float64()  # as NumPy has it
     return pa.concat_arrays([chunk if chunk.type == type_ else chunk.cast(type_, safe=False) for chunk in chunks])
 
 
@@ -96,10 +98,24 @@ def holds_text(column: pa.Array) -> bool:
     return isinstance(column, pa.DictionaryArray)
 
 
+def dtype_of(column: pa.Array) -> np.dtype:
+    """The type of the column's vocabulary, unless that is of whole floats."""
+    return np.dtype(object if holds_text(column) else column.type.to_pandas_dtype())
+
+
 def numbers(column: pa.Array) -> np.ndarray:
     """A view of a numeric column, with arbitrary values where it is null."""
-    dtype = np.dtype(column.type.to_pandas_dtype())
+    if column.type == pa.bool_():
+        return column.fill_null(False).cast(pa.int64()).to_numpy()
+    dtype = dtype_of(column)
     return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)
+
+
+def floats(column: pa.Array) -> np.ndarray:
+    """A numeric column as float64, with NaN where it is null."""
+    return (column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)).to_numpy(
+        zero_copy_only=False
+    )
 
 
 def is_missing(column: pa.Array) -> np.ndarray | None:
@@ -129,7 +145,8 @@ def vocabulary(column: pa.Array) -> np.ndarray:
         return np.unique(used.to_numpy(zero_copy_only=False))
     missing = is_missing(column)
     values = np.sort(numbers(column) if missing is None else numbers(column)[~missing])
-    return simplest(values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]])
+    distinct = values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]]
+    return simplest(distinct.astype(dtype_of(column), copy=False))
 
 
 def union(left: np.ndarray, right: np.ndarray) -> np.ndarray:

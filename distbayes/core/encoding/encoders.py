@@ -7,14 +7,14 @@ column has them. One more code, `size`, stands for a value that training never s
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.text import dictionary_indices
-from ..data.values import NO_VALUES, ColumnError, holds_text, is_missing, numbers, union, vocabulary
+from ..data.values import NO_VALUES, ColumnError, holds_text, is_missing, mixed_kinds, numbers, union, vocabulary
 from ..kernels.coding import TILE, encode_numbers, translate
 
 
@@ -53,10 +53,10 @@ class Categories:
     def union(self, other: Self) -> Self:
         return type(self)(union(self.values, other.values), self.pooled, self.missing or other.missing)
 
-    def codes_in(self, wider: Self) -> np.ndarray:
+    def codes_in(self, wider: "Encoder") -> np.ndarray:
         """What each code becomes in an encoder that includes this one."""
         special = [wider.other_code] * self.pooled + [missing_code(wider)] * self.missing
-        return np.concatenate((np.searchsorted(wider.values, self.values), np.array(special, np.int64)))
+        return np.concatenate((np.searchsorted(wider.edges, self.values), np.array(special, np.int64)))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -96,6 +96,17 @@ class Intervals:
 
 
 Encoder = Categories | Intervals
+UNCUT = Intervals(np.empty(0), missing=True)  # of a number that is scored by a density
+
+
+def united(left: Any, right: Any) -> Encoder:
+    """The encoder of both sets of rows. A column that has shown no value yet may turn out to be either kind."""
+    if type(left) is type(right):
+        return left if left == right else left.union(right)
+    categories, intervals = (left, right) if isinstance(left, Categories) else (right, left)
+    if categories.size > categories.missing:
+        raise mixed_kinds()
+    return intervals.union(categories)
 
 
 def missing_code(encoder: Encoder) -> int:

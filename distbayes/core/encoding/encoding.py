@@ -12,13 +12,15 @@ from ..data.batch import Features, column_of
 from ..data.schema import Schema
 from ..data.values import NO_VALUES, naming
 from ..kernels.lookup import find_unseen
-from .encoders import Categories, Encoder, NumberRules, code_type, encode, takes_numbers
+from .encoders import Categories, Encoder, NumberRules, code_type, encode, takes_numbers, united
+
+Admit = Callable[[int, Encoder], Encoder]  # may replace a feature's grown encoder, or refuse it
 
 
 @dataclass(frozen=True)
 class Encoding:
     schema: Schema = field(compare=False)
-    encoders: tuple[Any, ...]  # each an `Encoder`, whose kind never changes
+    encoders: tuple[Any, ...]  # each an `Encoder`
     coarsened: tuple[int, ...] = ()  # the features that were given fewer codes, to save memory
 
     @classmethod
@@ -71,35 +73,33 @@ class Encoding:
         find_unseen(codes, self.sizes, flags)
         return flags
 
-    def absorb(self, features: Features, check: Callable[[int, Encoder], None]) -> tuple[Self, np.ndarray]:
-        """This encoding with any new values, and their codes. `check` may refuse a grown encoder."""
+    def absorb(self, features: Features, admit: Admit) -> tuple[Self, np.ndarray]:
+        """This encoding with any new values, and their codes."""
         encoding = self
         if not self.sizes.any():
             n_rows = len(features if isinstance(features, np.ndarray) else features[0])
             spread = np.arange(0, n_rows, -(-n_rows // 1024))  # a sample usually shows every value
-            encoding = self._including(features, dict.fromkeys(range(len(self.encoders)), spread), check)
+            encoding = self._including(features, dict.fromkeys(range(len(self.encoders)), spread), admit)
         codes = encoding.encode(features)
         if (unseen := encoding.unseen(codes)).any():
             rows = {j: np.flatnonzero(codes[j] == encoding.sizes[j]) for j in np.flatnonzero(unseen).tolist()}
-            encoding = encoding._including(features, rows, check)
+            encoding = encoding._including(features, rows, admit)
             codes = encoding.encode(features)
         return encoding, codes
 
-    def _including(
-        self, features: Features, rows: dict[int, np.ndarray], check: Callable[[int, Encoder], None]
-    ) -> Self:
+    def _including(self, features: Features, rows: dict[int, np.ndarray], admit: Admit) -> Self:
         encoders = list(self.encoders)
         for j in rows:
             with naming(self.schema.names[j]):
                 encoders[j] = encoders[j].including(column_of(features, j, rows[j]))
-            check(j, encoders[j])
+            encoders[j] = admit(j, encoders[j])
         return replace(self, encoders=tuple(encoders))
 
     def union(self, other: Self) -> Self:
         encoders = []
         for name, left, right in zip(self.schema.names, self.encoders, other.encoders, strict=True):
             with naming(name):
-                encoders.append(left if left == right else left.union(right))
+                encoders.append(united(left, right))
         return replace(self, encoders=tuple(encoders))
 
     def codes_in(self, wider: Self) -> list[np.ndarray]:

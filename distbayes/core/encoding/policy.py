@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..data.schema import Schema, require_columns
 from ..data.text import is_text
 from ..data.values import all_whole, value_type
-from ..settings import AUTO_CATEGORIES, DiscreteSettings, parse_size
+from ..settings import AUTO_CATEGORIES, Settings, parse_size
 
 _FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a scale
 
@@ -20,27 +20,36 @@ _FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a 
 class Policy:
     schema: Schema
     categorical: frozenset[int]
-    n_bins: int | str | None
+    n_bins: int | str | None  # 1 leaves numbers uncut, for a model that has its own use for them
     category_limit: int | str | None
     budget: int
 
     @classmethod
-    def of(cls, schema: Schema, settings: DiscreteSettings) -> Self:
+    def of(cls, schema: Schema, settings: Settings) -> Self:
         categorical = categorical_features(schema, settings.categorical_features)
-        return cls(schema, categorical, settings.n_bins, settings.max_categories, parse_size(settings.max_table_size))
+        return cls(
+            schema,
+            categorical,
+            getattr(settings, "n_bins", 1),
+            settings.max_categories,
+            parse_size(settings.max_table_size),
+        )
 
     @cached_property
     def n_numeric(self) -> int:
         return len(self.schema.names) - len(self.categorical)
 
     def is_categorical(self, feature: int, dtype: np.dtype) -> bool:
-        return self.n_bins is None or feature in self.categorical or dtype.kind == "O"
+        return self.n_bins is None or feature in self.categorical or dtype.kind in "Ob"
 
     def max_categories(self, cap: int = AUTO_CATEGORIES) -> float:
         """`cap` is what the settings left on "auto" stand for."""
         if self.category_limit == "auto":
             return math.inf if self.n_bins is None else cap
         return math.inf if self.category_limit is None else int(self.category_limit)
+
+    def leaves_uncut(self, feature: int, dtype: np.dtype) -> bool:
+        return self.n_bins == 1 and not self.is_categorical(feature, dtype)
 
     def needs_cuts(self, feature: int, values: np.ndarray, cap: int = AUTO_CATEGORIES) -> bool:
         if self.is_categorical(feature, values.dtype) or not len(values):

@@ -6,7 +6,7 @@ from typing import Any
 import numba
 
 # Without reference counting (`_nrt`), slicing an array in a hot loop is free.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -15,6 +15,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # imported from a zip, or from a read-only install with no home
         return numba.njit(**_OPTIONS)(function)
+
+
+def summing(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper whose sums may be taken in any order, so that they vectorise."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS | {"fastmath": {"contract", "reassoc"}})(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,25 +9,9 @@ import math
 import numpy as np
 from numpy import uint64
 
-from .intrinsics import float_from_bits
+from .exponential import exp
 from .jit import inlined, kernel
 from .lookup import Lookup, add_products, add_values, locate
-
-_LOG2_E = 1 / math.log(2)
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first multiplies exactly
-_TAYLOR = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
-
-
-@inlined
-def _exp(x: float) -> float:
-    """e**x for x <= 0, to a few ulps. Unlike the C library's, it lets a loop vectorise."""
-    clipped = x if x > -708.0 else -708.0
-    power = np.floor(clipped * _LOG2_E + 0.5)
-    rest = clipped - power * _LN2_HIGH - power * _LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
-    return series * float_from_bits((np.int32(power) + 1023) << 52) if x > -708.0 else 0.0
 
 
 @inlined
@@ -67,7 +51,7 @@ def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray
             highest[i] = terms[t, i] if terms[t, i] > highest[i] else highest[i]
     for t in range(len(terms)):
         for i in range(n):
-            out[i] += _exp(terms[t, i] - highest[i])
+            out[i] += exp(terms[t, i] - highest[i])
     for i in range(n):
         out[i] = highest[i] + math.log(out[i])
 
@@ -177,11 +161,11 @@ def normalise(scores: np.ndarray, flat: np.ndarray, logarithms: bool) -> None:
             scores[r, c] -= highest
     if not logarithms:
         for i in range(len(flat)):
-            flat[i] = _exp(flat[i])
+            flat[i] = exp(flat[i])
     for r in range(len(scores)):
         total = 0.0
         for c in range(scores.shape[1]):
-            total += _exp(scores[r, c]) if logarithms else scores[r, c]
+            total += exp(scores[r, c]) if logarithms else scores[r, c]
         shift, scale = (math.log(total), 1.0) if logarithms else (0.0, 1 / total)
         for c in range(scores.shape[1]):
             scores[r, c] = (scores[r, c] - shift) * scale

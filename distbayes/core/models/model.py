@@ -50,6 +50,15 @@ class Model(ABC):
     def schema(self) -> Schema:
         return self.counts.encoding.schema
 
+    @property
+    def nbytes(self) -> int:
+        return self.counts.tables.store.nbytes
+
+    @property
+    def coarsened(self) -> list[int]:
+        """The features that were summarised less finely than usual, to fit the memory budget."""
+        return list(self.counts.encoding.coarsened)
+
     @cached_property
     def smoothing(self) -> Smoothing:
         return Smoothing.of(self.counts, self.settings)

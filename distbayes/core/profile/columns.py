@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.values import NO_VALUES, simplest
 from ..encoding.cuts import quantile_cuts, ranked_cuts
-from ..encoding.encoders import Categories, Encoder, Intervals
+from ..encoding.encoders import UNCUT, Categories, Encoder, Intervals
 from ..encoding.policy import Policy
 from .frequencies import Among, Frequencies
 from .histogram import Histogram, Within
@@ -59,7 +59,13 @@ class NumericColumn:
         return Intervals(quantile_cuts(values, counts.sum(axis=1), int(policy.n_bins or 0)), self.missing)
 
 
-Column = CategoricalColumn | NumericColumn
+class UncutColumn:
+    def encoder(self, policy: Policy, feature: int, cap: int) -> Encoder:
+        return UNCUT
+
+
+Column = CategoricalColumn | NumericColumn | UncutColumn
+_ALL_MISSING = CategoricalColumn(NO_VALUES, complete=True, missing=True)
 
 
 def _grouped(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +81,7 @@ def describe_columns(
     """`look_closer` costs a pass. It recounts the frequent values of a huge vocabulary, and splits
     the cells of a histogram that are too heavy to cut within the promised rank error."""
     total = profile.totals.weight
-    columns: list[Column] = [CategoricalColumn(NO_VALUES, True, True)] * n_features
+    columns: list[Column] = [UncutColumn() if j in profile.uncut else _ALL_MISSING for j in range(n_features)]
     settled: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
     weights: dict[int, float] = {}
     summaries, recounted = profile.summaries, False

@@ -37,7 +37,7 @@ class Frequencies:
         else:
             index, raw = KeyIndex(), numbers(column)
             indices = index.add(raw.view(np.int64))
-            values = pa.array(index.keys.view(raw.dtype) + 0)  # adding turns -0.0 into 0.0
+            values = pa.array(index.keys.view(raw.dtype) + 0).cast(column.type)  # adding turns -0.0 into 0.0
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
         counts = np.zeros((len(values) + 1, 1))
@@ -98,6 +98,6 @@ class Among:
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         if not holds_text(column):
-            return np.isin(numbers(column), self.values.to_numpy())
+            return np.isin(numbers(column), numbers(self.values))
         wanted = pc.is_in(column.dictionary, self.values).to_numpy(zero_copy_only=False)
         return np.append(wanted, False)[dictionary_indices(column)]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..data.values import is_missing, numbers
 from ..kernels.coding import round_to_odd
 from ..kernels.counting import add_rows, tally
-from ..tables.key_index import KeyIndex
+from ..tables.key_index import KeyIndex, n_distinct
 
 EXACT_CELLS = 16_384
 _MANTISSA_BITS = 52
@@ -45,7 +45,7 @@ class Histogram:
             weights = ~missing * (1.0 if weights is None else weights)
         if not len(self.index) and len(values) > self.cells:  # sorting is quicker than overfilling the index
             ordered = np.sort(values)
-            if _n_distinct(ordered) > self.cells:
+            if n_distinct(ordered) > self.cells:
                 self._coarsen(ordered)
         rows = self._rows(values)
         tally(rows, labels, weights, self.counts)
@@ -79,7 +79,7 @@ class Histogram:
         ordered = ordered.astype(floats, copy=False)
 
         def fits(shift: int) -> bool:
-            return _n_distinct(_keys(ordered, floats, shift)) <= self.cells
+            return n_distinct(_keys(ordered, floats, shift)) <= self.cells
 
         self._regroup(floats, bisect_left(range(_MANTISSA_BITS), True, lo=self.shift, key=fits))
 
@@ -104,10 +104,6 @@ class Within:
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         return KeyIndex(self.keys).add(_keys(numbers(column), np.dtype(np.float64), self.shift)) < len(self.keys)
-
-
-def _n_distinct(ordered: np.ndarray) -> int:
-    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 def _keys(values: np.ndarray, dtype: np.dtype, shift: int) -> np.ndarray:

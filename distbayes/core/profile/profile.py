@@ -1,14 +1,15 @@
 """The aggregate that summarises every column."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from ..data.batch import Batch, Totals, column_of
-from ..data.values import holds_text, is_missing, mixed_kinds, naming
+from ..data.batch import Batch, Totals, by_columns, column_of
+from ..data.values import dtype_of, holds_text, is_missing, mixed_kinds, naming
 from ..encoding.classes import Classes
+from ..encoding.encoders import Intervals
 from ..encoding.policy import Policy
 from ..settings import Settings, format_size, parse_size
 from ..tables.counts import Counts
@@ -24,9 +25,10 @@ _FEWEST_CELLS = 1024
 @dataclass
 class Profile:
     classes: Classes
-    summaries: dict[int, Summary]  # by feature, once it has shown a value
-    missing: set[int]  # the features with missing values
-    totals: Totals
+    totals: Totals = field(default_factory=Totals)
+    summaries: dict[int, Summary] = field(default_factory=dict)  # by feature, once it has shown a value
+    missing: set[int] = field(default_factory=set)  # the features with missing values
+    uncut: set[int] = field(default_factory=set)  # the numeric features that are left as they are
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Profiling:
         return max(self.policy.budget, parse_size(Settings.max_table_size))
 
     def empty(self) -> Profile:
-        return Profile(Classes.none(self.policy.schema.label), {}, set(), Totals())
+        return Profile(Classes.none(self.policy.schema.label))
 
     def fold(self, profile: Profile, batch: Batch) -> Profile:
         profile.totals += batch.totals
@@ -50,8 +52,8 @@ class Profiling:
             return profile
         classes, labels = profile.classes.absorb(batch)
         if classes is not profile.classes:
-            profile = self.merge(profile, Profile(classes, {}, set(), Totals()))
-        features = np.asfortranarray(batch.features) if isinstance(batch.features, np.ndarray) else batch.features
+            profile = self.merge(profile, Profile(classes))
+        features = by_columns(batch.features)
         for j in self.focus or range(len(self.policy.schema.names)):
             column = column_of(features, j)
             rows = None
@@ -67,11 +69,11 @@ class Profiling:
         return self._checked(profile)
 
     def _add(self, profile: Profile, j: int, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
+        if self.policy.leaves_uncut(j, dtype_of(column)):
+            profile.uncut.add(j)
+            return
         if j not in profile.summaries:
-            text = holds_text(column)
-            profile.summaries[j] = self._new(
-                j, np.dtype(object if text else column.type.to_pandas_dtype()), profile.classes
-            )
+            profile.summaries[j] = self._new(j, dtype_of(column), profile.classes)
         summary = profile.summaries[j]
         if isinstance(summary, Frequencies):
             summary.add(column, weights)
@@ -96,17 +98,22 @@ class Profiling:
                         if not isinstance(merged, Frequencies):
                             raise mixed_kinds()
                         summaries[j] = merged.merge(summary)
-        return self._checked(Profile(classes, summaries, left.missing | right.missing, left.totals + right.totals))
+        totals = left.totals + right.totals
+        return self._checked(
+            Profile(classes, totals, summaries, left.missing | right.missing, left.uncut | right.uncut)
+        )
 
     def of_counts(self, counts: Counts) -> Profile:
         """The profile of rows that were counted with one category per value."""
-        profile = Profile(counts.classes, {}, set(), counts.totals)
+        profile = Profile(counts.classes, counts.totals)
         if not counts.totals.rows:
             return profile
         for j, (encoder, table) in enumerate(zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)):
             if encoder.missing:
                 profile.missing.add(j)
-            if len(values := encoder.values):
+            if isinstance(encoder, Intervals):
+                profile.uncut.add(j)
+            elif len(values := encoder.values):
                 per_class = table[: len(values)].astype(np.float64)
                 summary = profile.summaries[j] = self._new(j, values.dtype, counts.classes)
                 if isinstance(summary, Histogram):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.batch import Batch
 from ..encoding.classes import Classes
-from ..encoding.encoders import Encoder
+from ..encoding.encoders import UNCUT, Encoder
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..tables.counts import Counting, Counts
@@ -52,7 +52,10 @@ class _Literal:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
 
-    def __call__(self, feature: int, encoder: Encoder) -> None:
+    def __call__(self, feature: int, encoder: Encoder) -> Encoder:
         values = encoder.edges
+        if len(values) and self.policy.leaves_uncut(feature, values.dtype):
+            return UNCUT
         if len(values) > min(self.policy.max_categories(), EXACT_VALUES) or self.policy.needs_cuts(feature, values):
             raise Outgrown
+        return encoder

@@ -18,18 +18,16 @@ class Smoothing:
     alpha: float
     pseudocounts: np.ndarray  # per feature: alpha for each of its categories, the empty one included
     class_counts: np.ndarray
+    log_prior: np.ndarray
     ignore_unseen: bool
 
     @classmethod
     def of(cls, counts: Counts, settings: Settings) -> Self:
-        alpha = float(settings.alpha)
+        alpha, per_class = float(settings.alpha), counts.class_counts()
+        log_prior = np.log(smoothed(per_class, per_class.sum(), alpha, len(per_class)))
         return cls(
-            alpha, alpha * (counts.encoding.sizes + 1), counts.class_counts(), settings.handle_unknown != "smooth"
+            alpha, alpha * (counts.encoding.sizes + 1), per_class, log_prior, settings.handle_unknown != "smooth"
         )
-
-    @property
-    def log_prior(self) -> np.ndarray:
-        return np.log(smoothed(self.class_counts, self.class_counts.sum(), self.alpha, len(self.class_counts)))
 
     @property
     def unseen_term(self) -> float | None:

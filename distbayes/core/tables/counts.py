@@ -1,6 +1,5 @@
 """The aggregate behind every count-based model: count tables, keyed by value."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from ..data.batch import Batch, Totals
 from ..encoding.classes import Classes
 from ..encoding.encoders import Encoder
-from ..encoding.encoding import Encoding
+from ..encoding.encoding import Admit, Encoding
 from .layout import Layout, Shape
 from .tables import Tables
 
@@ -30,8 +29,8 @@ class Counts:
         return self.tables.counts[first:end].sum(axis=0)
 
 
-def _accept(feature: int, encoder: Encoder) -> None:
-    pass
+def _accept(feature: int, encoder: Encoder) -> Encoder:
+    return encoder
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Counting:
     classes: Classes
     scopes: np.ndarray
     budget: int
-    check: Callable[[int, Encoder], None] = _accept  # may refuse a grown encoder
+    admit: Admit = _accept
 
     def empty(self) -> Counts:
         totals = Totals()
@@ -56,7 +55,7 @@ class Counting:
         if not len(batch):
             return replace(counts, totals=totals)
         classes, labels = counts.classes.absorb(batch)
-        encoding, codes = counts.encoding.absorb(batch.features, self.check)
+        encoding, codes = counts.encoding.absorb(batch.features, self.admit)
         layout, tables = self._layout(encoding, classes, totals), counts.tables
         dtype = tables.counts.dtype if batch.weights is None else np.float64
         grew = encoding is not counts.encoding or classes is not counts.classes
@@ -68,7 +67,7 @@ class Counting:
     def merge(self, left: Counts, right: Counts) -> Counts:
         encoding, classes = left.encoding.union(right.encoding), left.classes.union(right.classes)
         for feature, encoder in enumerate(encoding.encoders):
-            self.check(feature, encoder)
+            self.admit(feature, encoder)
         totals = left.totals + right.totals
         dtype = np.result_type(left.tables.counts, right.tables.counts)
         tables = _gathered([left, right], encoding, classes, self._layout(encoding, classes, totals), dtype)

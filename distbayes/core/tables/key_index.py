@@ -56,6 +56,10 @@ class KeyedCounts:
     def counts(self) -> np.ndarray:
         return self._counts[: self.n_direct + len(self.index)]
 
+    @property
+    def nbytes(self) -> int:
+        return self.counts.nbytes + self.index.keys.nbytes
+
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
         """The rows of indirect keys, counted from the first indirect row. Making room moves `counts`."""
         rows = self.index.add(keys)
@@ -85,3 +89,7 @@ class KeyedCounts:
         shape, dtype, packed = state["_counts"]
         raw = pa.decompress(packed, shape[0] * shape[1] * dtype.itemsize, "zstd")
         vars(self).update(state, _counts=np.frombuffer(raw, dtype).reshape(shape))
+
+
+def n_distinct(ordered: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))

@@ -30,10 +30,6 @@ class Tables:
         """The rows of all the tables: int64, or float64 under weights."""
         return self.store.counts
 
-    @property
-    def nbytes(self) -> int:
-        return self.counts.nbytes + self.store.index.keys.nbytes
-
     def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add encoded rows, none of which may hold an unseen code."""
         layout, shape = self.layout, self.layout.shape
