@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from .core.aggregate import Dataset, Source
-from .core.data.frames import is_pandas
+from .core.data.frames import is_pandas, is_polars, to_column
 from .core.data.schema import Schema, require_columns
 from .core.parquet.scan import ParquetScan
 from .memory import MemorySource
@@ -28,6 +28,10 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
     if _is_dask(X):
         from .dask.collections import ArraySource, FrameSource
 
+        if not hasattr(type(X), "ndim") or X.ndim != 2:
+            raise ValueError(
+                f"X must be a Dask DataFrame or a two-dimensional Dask Array, not this {type(X).__name__}."
+            )
         return FrameSource(X) if hasattr(X, "columns") else ArraySource(X)
     return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
 
@@ -43,15 +47,13 @@ def _is_dask(X: Any) -> bool:
 def _in_memory(X: Any) -> Any:
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and X.size:
         return X
-    if is_pandas(X) and X.ndim == 2:
+    if is_polars(X) or ((is_pandas(X) or np.ma.isMaskedArray(X)) and X.ndim == 2):
         return X
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
         return pa.table(X)
     if hasattr(X, "collect"):
         raise TypeError(f"X is a lazy {type(X).__name__}. Collect it, or pass its parquet files.")
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), np.array(np.nan if X.dtype.kind == "f" else None), X.data)
-    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         X = np.array(X, object)  # or NumPy would turn the numbers into text too
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)
     return X if sparse.issparse(X) else np.asarray(X)
@@ -98,7 +100,10 @@ def _per_row(source: Source, given: Any, role: str) -> Any:
         return given
     if _is_dask(given):
         if isinstance(source, MemorySource):
-            return _per_row(source, given.compute(), role)
+            given = given.compute()
+            if is_pandas(given) and is_pandas(source.data) and not given.index.equals(source.data.index):
+                raise ValueError(f"X and its {role}s are indexed differently. Put them in one DataFrame.")
+            return _per_row(source, given, role)
         if given.ndim == 2 and len(getattr(given, "columns", ())) == 1:
             return given[given.columns[0]]
         if given.ndim != 1:
@@ -106,6 +111,12 @@ def _per_row(source: Source, given: Any, role: str) -> Any:
         return given
     if np.isscalar(given) and role == "weight":
         raise ValueError(f"sample_weight must be a column's name or hold one weight per row, not {given!r}.")
+    if np.ma.isMaskedArray(given) and given.ndim == 1:
+        return to_column(given, role)
+    if type(given).__module__.startswith("pandas") and not is_pandas(given):
+        import pandas as pd  # which is already loaded
+
+        return pd.Series(given)  # NumPy would make floats of nullable integers and booleans
     is_column = isinstance(given, pa.Array | pa.ChunkedArray) or hasattr(given, "__arrow_c_stream__")
     if (is_column or is_pandas(given)) and len(getattr(given, "shape", (0,))) == 1:
         return given

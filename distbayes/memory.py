@@ -20,19 +20,19 @@ _CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
 
 class MemorySource:
     def __init__(self, data: Any, n_threads: Callable[[], int]) -> None:
-        self._data, self._n_threads = data, n_threads
+        self.data, self._n_threads = data, n_threads
         self.columns, self.named = column_names(data)
         self.all_columns = self.columns
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> "MemoryDataset":
-        table, labels, weights = select_labelled(self._data, features, label, weight)
+        table, labels, weights = select_labelled(self.data, features, label, weight)
         schema = Schema(types_of(table), pa.field(label_name(label), labels.type), self.named)
         return MemoryDataset(schema, table, labels, weights, self._ranges(table))
 
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> np.ndarray:
         if keep:
             raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
-        table = select(self._data, features)
+        table = select(self.data, features)
         out = allocate(scorer, table.shape[0])
         _in_threads(lambda rows: score_rows(scorer, table, out, rows), self._ranges(table))
         return out

@@ -152,7 +152,7 @@ class KernelEstimator(_Estimator):
     def get_probability(self, value: float) -> float:
         if math.isnan(value):
             return math.nan
-        if not len(self._sample) or math.isinf(value):
+        if not len(self._sample):
             return 0.0
         if self._density is None:
             points = self._sample.points()
@@ -161,9 +161,7 @@ class KernelEstimator(_Estimator):
                 unit = moments.std or 1.0
                 width = unit * kernel_width(width, moments, unit, MIN_BANDWIDTH)
             self._density = Density(*points, moments.mean, width)
-        out = np.empty(1)
-        self._density.log_sums(np.array([value], np.float64), out)
-        return math.exp(out[0] + self._density.log_scale)
+        return self._density.at(float(value))
 
     def merge(self, other: Self) -> Self:
         """A new estimator of the values of both."""

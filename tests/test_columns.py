@@ -167,3 +167,28 @@ def test_naive_timestamps_are_utc():
     model = NaiveBayesClassifier().fit(pa.table({"x": moments}), [0, 1])
     aware = pa.array([moment.replace(tzinfo=UTC) for moment in moments], pa.timestamp("ms", "Asia/Tokyo"))
     assert model.predict(pa.table({"x": aware})).tolist() == [0, 1]
+
+
+def test_signed_and_unsigned_integers_compare_exactly():
+    X = np.array([[2**60 + 1], [2**60 + 2]])
+    model = NaiveBayesClassifier().fit(X, X[:, 0])
+    assert model.score(X.astype(np.uint64), X[:, 0].astype(np.uint64)) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        (pd.array([2**60 + 1, None, 2**60 + 2]), [2**60 + 1, 2**60 + 2]),
+        (pd.array([True, None, False]), [False, True]),
+        (np.ma.masked_equal([0, -9, 1], -9), [0, 1]),
+        (pd.cut([1, 2, 3], [0, 2, 4]), ["(0, 2]", "(2, 4]"]),
+    ],
+)
+def test_label_arrays_keep_their_values_and_masks(y, classes):
+    assert repr(NaiveBayesClassifier().fit(np.eye(3), y).classes_.tolist()) == repr(classes)
+
+
+def test_dates_mixed_with_datetimes_are_refused():
+    with pytest.raises(TypeError, match="'x' cannot be read"):
+        NaiveBayesClassifier().fit(pd.DataFrame({"x": [date(2020, 1, 1), datetime(2020, 1, 1, 12)]}), [0, 1])

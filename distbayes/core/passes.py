@@ -94,6 +94,8 @@ def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] 
     if not totals.rows:
         cause = f"the label {classes.name!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
         raise ValueError(f"There are no rows to fit: {cause or 'the data is empty, or every weight is zero'}.")
+    if totals.weight > 1e100:
+        raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
     if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
         raise ValueError(
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "

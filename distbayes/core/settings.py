@@ -60,7 +60,8 @@ class DiscreteSettings(Settings):
 
     def validate(self) -> None:
         super().validate()
-        require(_is_auto_or_count(self.n_bins, 2), "n_bins", "'auto', None or 2 or more", self.n_bins)
+        valid = _is_auto_or_count(self.n_bins, 2) and not is_count(self.n_bins, 1_000_001)
+        require(valid, "n_bins", "'auto', None or from 2 to 1,000,000", self.n_bins)
 
 
 def require(holds: bool, name: str, expectation: str, value: Any) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import dask
@@ -13,7 +12,7 @@ from ..core.aggregate import Aggregate, Scorer, State, allocate, fold_all, score
 from ..core.data.schema import Schema
 from ..core.data.values import value_type
 from ..core.parquet.discovery import Paths
-from ..core.parquet.reader import Reader, RowGroup
+from ..core.parquet.reader import ROW, Reader, RowGroup
 from ..core.parquet.scan import ParquetScan
 from .graph import DaskDataset, n_tasks, shared
 
@@ -58,17 +57,14 @@ class ParquetSource:
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
         import dask.dataframe as dd  # slow to import, and fitting does without it
 
-        reader = self._scan.reader(features + keep, scorer.schema.types_by(features))
+        reader = self._scan.reader([*features, *keep, ROW], scorer.schema.types_by(features))
         n_results = self._scan.n_rows * (len(scorer.names) + len(keep))
         parts = self._scan.split(max(n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
-        firsts = [0, *accumulate(sum(group.n_rows for group in part) for part in parts)]
         nodes = shared(reader), shared(scorer)
-        scored = [
-            dask.delayed(partial(_score, *job, features, keep))(*nodes) for job in zip(parts, firsts, strict=False)
-        ]
-        meta = _score([], 0, features, keep, reader, scorer)
+        scored = [dask.delayed(partial(_score, part, features, keep))(*nodes) for part in parts]
+        divisions = (0, *(part[0].first_row for part in parts[1:]), max(self._scan.n_rows - 1, 0))
         with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
-            return dd.from_delayed(scored, meta, (*firsts[:-1], max(firsts[-1] - 1, 0)), verify_meta=False)
+            return dd.from_delayed(scored, _score([], features, keep, reader, scorer), divisions, verify_meta=False)
 
 
 def _fold(
@@ -82,23 +78,17 @@ def _fold(
     return fold_all(aggregate, reader.batches(row_groups, features, label, weight))
 
 
-def _score(
-    row_groups: list[RowGroup], first: int, features: list[str], keep: list[str], reader: Reader, scorer: Scorer
-) -> Any:
+def _score(row_groups: list[RowGroup], features: list[str], keep: list[str], reader: Reader, scorer: Scorer) -> Any:
     import pandas as pd
 
     from .results import as_partition
 
-    plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in keep])
+    plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in (*keep, ROW)])
     results, tables = [allocate(scorer, 0)], [plain.empty_table()]
     for table in reader.tables(row_groups):
         results.append(score_all(scorer, table.select(features)))
-        tables.append(table.select(keep).cast(plain))
-    scores, index = np.concatenate(results), pd.RangeIndex(first, first + sum(map(len, results)))
+        tables.append(table.select(plain.names).cast(plain))
     # Arrow-backed columns keep large integer keys exact, where NumPy's would become floats around a null.
-    kept = (
-        pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype).set_axis(index)
-        if keep
-        else pd.DataFrame(index=index)
-    )
-    return as_partition(scorer, scores, kept)
+    kept = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
+    kept.index = kept.pop(ROW).to_numpy(np.int64)
+    return as_partition(scorer, np.concatenate(results), kept)

@@ -90,7 +90,7 @@ def test_text_in_one_partition_and_numbers_in_another_is_refused():
         lambda frame: frame[["label"]],
         lambda frame: frame["label"].to_dask_array(),
         lambda frame: da.from_array(FRAME["label"].to_numpy(str), 170),
-        lambda frame: FRAME["label"],
+        lambda frame: FRAME["label"].to_numpy(),
     ],
 )
 def test_labels_from_a_second_collection(tmp_path, labels):
@@ -158,3 +158,35 @@ def test_rows_stay_on_the_workers(cluster):
     with pytest.raises(ValueError, match="No worker"):
         frame.compute(scheduler="sync")
     assert KDBClassifier().fit(frame, "label").model_.counts.totals.rows == 4500
+
+
+def test_collections_that_the_optimiser_would_merge_differently(tmp_path):
+    folder = write_parts(tmp_path, cut_up(discrete_table(), *range(50, 600, 50)))
+    X, y = dd.read_parquet(folder, columns=["colour", "size"]), dd.read_parquet(folder)["label"]
+    expected = AODEClassifier().fit(FRAME[["colour", "size"]], FRAME["label"])
+    for weights in (None, np.ones(600)):
+        assert_same_model(AODEClassifier().fit(X, y, weights), expected, FRAME)
+
+
+def test_rows_in_no_fixed_order_are_never_paired_by_position():
+    shuffled = dd.from_pandas(FRAME.assign(key=FRAME.index % 7), 4).set_index("key")
+    X, y = shuffled[["colour"]], shuffled["label"]
+    assert_same_model(AODEClassifier().fit(X, y), AODEClassifier().fit(FRAME[["colour"]], FRAME["label"]), FRAME)
+    with pytest.raises(ValueError, match="no fixed order"):
+        AODEClassifier().fit(X, y, np.ones(600))
+
+
+def test_a_series_in_memory_must_have_the_index_of_the_frame():
+    mixed_up = FRAME.sample(frac=1, random_state=0)
+    in_order = dd.from_pandas(mixed_up, 4)  # which sorts by index
+    assert AODEClassifier().fit(in_order[["colour"]], FRAME["label"]).n_features_in_ == 1
+    for X, y in ((in_order[["colour"]], mixed_up["label"]), (mixed_up[["colour"]], in_order["label"])):
+        with pytest.raises(ValueError, match="indexed differently"):
+            AODEClassifier().fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize("step", [1, -1])
+def test_labels_that_are_floats_beside_a_null_stay_integers(step):
+    frames = [pd.DataFrame({"x": [1, 2], "label": labels}) for labels in ([0, 1], [1, None])][::step]
+    assert NaiveBayesClassifier().fit(dask_frame(frames), "label").classes_.dtype == np.int64

@@ -1,6 +1,7 @@
 """Parquet folders as users really have them."""
 
 from datetime import date, datetime
+from decimal import Decimal
 
 import fsspec
 import numpy as np
@@ -123,6 +124,7 @@ def test_filters_skip_files_and_row_groups(tmp_path):
     ("filters", "message"),
     [
         ("x > 1", "filters must be"),
+        ([("colour", "in", "red")], "take a list"),
         ([("sise", "=", 1)], "'sise' is not in the data"),
         ([("colour", "<", 1)], "do not suit"),
     ],
@@ -200,3 +202,36 @@ def test_a_damaged_file_fails_by_name(tmp_path, damage):
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(ValueError, match=r"Cannot read .*part-1.parquet"):
         AODEClassifier().fit(tmp_path, "label")
+
+
+def test_a_stored_column_wins_over_a_folder_above_the_data(tmp_path):
+    write(tmp_path / "x=5/label=churn/part", {"x": [1, 2], "label": [0, 1]})
+    model = NaiveBayesClassifier().fit(scan_parquet(tmp_path / "x=5/label=churn", filters=[("x", "<", 3)]), "label")
+    assert (model.categories_["x"].tolist(), model.classes_.tolist()) == ([1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(("stored", "expected"), [([1.5, 2.5], [1.5, 2.5, 3]), (["a", "b"], ["3", "a", "b"])])
+def test_a_column_may_be_a_key_for_some_files_only(tmp_path, stored, expected):
+    write(tmp_path / "part", {"x": stored, "label": [0, 1]})
+    write(tmp_path / "x=3/part", {"label": [0]})
+    assert NaiveBayesClassifier(n_bins=None).fit(tmp_path, "label").categories_["x"].tolist() == expected
+
+
+def test_columns_without_values_have_no_say_in_the_type(tmp_path):
+    write(tmp_path / "a", {"x": ["u", "v"], "label": [0, 1]})
+    pd.DataFrame({"x": [], "label": []}).to_parquet(tmp_path / "b")
+    pd.DataFrame({"x": [np.nan], "label": [1]}).to_parquet(tmp_path / "c")
+    model = NaiveBayesClassifier().fit(tmp_path, "label")
+    assert (model.n_categories_.tolist(), model.classes_.dtype) == ([4], np.int64)
+
+
+def test_decimals_and_integers_widen_together(tmp_path):
+    folder = write_parts(tmp_path, [pa.table({"x": [value], "label": [0]}) for value in (Decimal("1.5"), 10**12)])
+    assert NaiveBayesClassifier(n_bins=None).fit(folder, "label").categories_["x"].tolist() == [1.5, 1e12]
+
+
+def test_filtered_predictions_are_indexed_by_position_in_the_files(tmp_path):
+    scan = scan_parquet(write_parts(tmp_path, cut_up(TABLE, 200, 400)), filters=[("colour", "=", "red")])
+    assert (
+        EXPECTED.predict(scan).compute().index.tolist() == np.flatnonzero(TABLE["colour"].to_numpy() == "red").tolist()
+    )

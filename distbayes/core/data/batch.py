@@ -51,7 +51,7 @@ def by_columns(features: Features) -> Features:
 
 
 def batch_rows(n_columns: int) -> int:
-    return min(1 << 17, max(1 << 12, (1 << 23) // max(n_columns, 1)))
+    return min(1 << 17, max(1 << 8, (1 << 23) // max(n_columns, 1)))
 
 
 def split(rows: range, n_parts: int) -> list[range]:
@@ -99,7 +99,7 @@ def batches(table: Table, labels: Column, weights: Column | None, rows: range | 
 
 def _weights(column: Column) -> np.ndarray:
     weights = _named("sample_weight", column)
-    if isinstance(weights, pa.DictionaryArray):
+    if isinstance(weights, pa.DictionaryArray) or pa.types.is_temporal(column.type):
         raise ValueError(f"sample_weight must hold numbers, not {value_type(column.type)}.")
     return check_weights(np.array(floats(weights)))
 

@@ -1,6 +1,7 @@
 """In-memory containers as Arrow tables or numeric matrices."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,30 @@ def to_column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
     """One column of NumPy, pandas, Polars or Arrow values."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    if hasattr(values, "__arrow_c_stream__") and not is_pandas(values):
-        return pa.chunked_array(values)
-    if str(getattr(getattr(values.dtype, "categories", None), "dtype", "")).startswith("interval"):
-        values = values.cat.rename_categories(str)  # the output of `pandas.cut`
-    if is_pandas(values):
-        values = values.sparse.to_dense() if hasattr(values.dtype, "fill_value") else values
-        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     try:
-        return pa.array(values, from_pandas=values.dtype == object)
+        if hasattr(values, "__arrow_c_stream__") and not is_pandas(values):
+            return pa.chunked_array(values)
+        values = _unwrapped(values) if is_pandas(values) else values
+        column = pa.array(values, from_pandas=values.dtype == object)
+        if column.type == pa.date32() and values.dtype == object and any(isinstance(v, datetime) for v in values):
+            raise pa.ArrowTypeError("it mixes dates with datetimes")  # Arrow would drop the times
     except (pa.ArrowException, OverflowError) as error:
         raise TypeError(
             f"Column {name!r} cannot be read ({error}): a column argument must be all strings, all numbers "
             "or all dates. Cast it to one type."
         ) from None
+    return column
+
+
+def _unwrapped(series: Any) -> Any:
+    if str(getattr(getattr(series.dtype, "categories", None), "dtype", "")).startswith("interval"):
+        series = series.cat.rename_categories(str)  # the output of `pandas.cut`
+    series = series.sparse.to_dense() if hasattr(series.dtype, "fill_value") else series
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def is_polars(data: Any) -> bool:
+    return hasattr(data, "get_column")
 
 
 def is_pandas(data: Any) -> bool:
@@ -39,6 +50,8 @@ def column_names(data: Any) -> tuple[list[str], bool]:
     """The column names of a frame or matrix, and whether they are its own rather than made up."""
     if isinstance(data, pa.Table):
         return data.column_names, True
+    if is_polars(data):
+        return data.columns, True
     if not is_pandas(data):
         return positional_names(data.shape[1]), False
     names = data.columns.tolist()
@@ -48,13 +61,17 @@ def column_names(data: Any) -> tuple[list[str], bool]:
 
 
 def select(data: Any, names: Sequence[str]) -> Table:
-    """Some columns of a pandas frame, an Arrow table or a matrix. The others are never converted."""
+    """Some columns of a frame, or all those of a matrix. The others are never converted."""
     if isinstance(data, pa.Table):
         return data.select(names)
-    if not is_pandas(data) and data.dtype.kind in "biuf" and len(names) == data.shape[1]:
+    if is_polars(data):
+        by_name = {name: data.get_column(name) for name in names}
+    elif is_pandas(data):
+        by_name = dict(zip(column_names(data)[0], (values for _, values in data.items()), strict=True))
+    elif data.dtype.kind in "biuf" and not np.ma.is_masked(data):
         return data
-    columns = (values for _, values in data.items()) if is_pandas(data) else data.T
-    by_name = dict(zip(column_names(data)[0], columns, strict=True))
+    else:
+        by_name = dict(zip(names, data.T, strict=True))
     return pa.table([to_column(by_name[name], name) for name in names], names=list(names))
 
 

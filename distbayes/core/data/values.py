@@ -74,14 +74,21 @@ def concatenate(chunks: list[pa.Array]) -> pa.Array:
     return pa.concat_arrays([chunk if chunk.type == type_ else chunk.cast(type_, safe=False) for chunk in chunks])
 
 
-def in_microseconds(type_: pa.DataType) -> pa.DataType:
+def _in_microseconds(type_: pa.DataType) -> pa.DataType:
     if pa.types.is_time(type_):
         return pa.time64("us")
     return pa.duration("us") if pa.types.is_duration(type_) else pa.timestamp("us", getattr(type_, "tz", None))
 
 
+def in_own_type(values: pa.Array, type_: pa.DataType) -> pa.Array:
+    """Canonical numbers, back in the type that they were declared to have."""
+    if pa.types.is_temporal(type_):
+        values = values.cast(pa.int64(), safe=False).view(_in_microseconds(type_))
+    return (values.cast(pa.string()) if pa.types.is_decimal(type_) else values).cast(type_, safe=False)
+
+
 def _microseconds(column: pa.Array) -> pa.Array:
-    options = pc.CastOptions(in_microseconds(column.type), allow_time_truncate=True)
+    options = pc.CastOptions(_in_microseconds(column.type), allow_time_truncate=True)
     return pc.cast(column, options=options).view(pa.int64())
 
 
@@ -149,10 +156,19 @@ def vocabulary(column: pa.Array) -> np.ndarray:
     return simplest(distinct.astype(dtype_of(column), copy=False))
 
 
+def common_dtype(left: np.ndarray, right: np.ndarray) -> np.dtype:
+    """As NumPy's, except that signed and unsigned integers stay integers where their values allow."""
+    if {left.dtype.kind, right.dtype.kind} == {"i", "u"}:
+        signed, unsigned = (left, right) if left.dtype.kind == "i" else (right, left)
+        if unsigned.max() < 2**63 or signed.min() >= 0:
+            return np.dtype(np.int64 if unsigned.max() < 2**63 else np.uint64)
+    return np.result_type(left, right)
+
+
 def union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     if not len(left) or not len(right):
         return left if len(left) else right
     try:
-        return np.union1d(left, right)
+        return np.unique(np.concatenate((left, right), dtype=common_dtype(left, right), casting="unsafe"))
     except TypeError:
         raise mixed_kinds() from None

@@ -5,14 +5,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..kernels.density import STEPS, fit_spline, log_densities, log_sums
+from ..kernels.density import fit_spline, log_sums
 from ..settings import is_number, require
 from .moments import Moments
 
 Bandwidth = Literal["john-langley", "silverman"] | float
 
 MIN_BANDWIDTH = 1e-3
-_MAX_PIECES, _PIECES_PER_NODE = 1 << 15, 32
+_MARGIN = 8  # kernel widths that a spline reaches beyond the points
+_FEW, _MAX_PIECES = 1024, 1 << 15
 
 
 def check_bandwidth(bandwidth: Any) -> None:
@@ -36,25 +37,29 @@ class Density:
     """The weighted mean of Gaussian kernels on sorted points."""
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, centre: float, width: float) -> None:
-        self._centre, self._scale = centre, 1 / width
-        self._nodes, self._log_weights = (points - centre) * self._scale, np.log(weights / weights.sum())
-        self._first_piece, self._spline = 0.0, np.empty((0, 6))
-        self.log_scale = -math.log(width * math.sqrt(2 * math.pi))
+        self.centre, self.width = centre, width
+        self.nodes, self.log_weights = (points - centre) * (1 / width), np.log(weights / weights.sum())
 
-    def tabulate(self) -> None:
-        """Fit a spline around the centre, which makes the cost of a value independent of the points."""
-        first = max(np.floor(self._nodes[0] - 4) * STEPS, -_MAX_PIECES // 2)
-        end = min(np.ceil(self._nodes[-1] + 4) * STEPS, _MAX_PIECES // 2)
-        if not 0 < end - first <= _PIECES_PER_NODE * len(self._nodes):  # so few points are quick as they are
-            return
-        positions = np.arange(2 * first, 2 * end + 1) / (2 * STEPS)
-        knots, spline = np.empty((3, len(positions))), np.empty((int(end - first), 6))
-        log_sums(self._nodes, self._log_weights, positions, knots)
-        fit_spline(knots, spline)
-        self._first_piece, self._spline = float(first), spline
+    def _log_sums(self, positions: np.ndarray) -> np.ndarray:
+        out = np.empty((3, len(positions)))
+        log_sums(self.nodes, self.log_weights, positions, out)
+        return out
 
-    def log_sums(self, values: np.ndarray, out: np.ndarray) -> None:
-        """Write the log density of finite values, less `log_scale`."""
-        log_densities(
-            values, self._centre, self._scale, self._nodes, self._log_weights, self._first_piece, self._spline, out
-        )
+    def at(self, value: float) -> float:
+        position = min(max((value - self.centre) / self.width, -1e100), 1e100)
+        return math.exp(self._log_sums(np.array([position]))[0, 0]) / (self.width * math.sqrt(2 * math.pi))
+
+    def spline(self) -> tuple[int, float, np.ndarray]:
+        """A spline of the logarithm, whose cost does not depend on the points.
+
+        Returns the number of its first piece, counted from the centre; its pieces per kernel width; and the pieces.
+        """
+        low, high, per_width = self.nodes[0] - _MARGIN, self.nodes[-1] + _MARGIN, 2.0
+        if len(self.nodes) <= _FEW:  # between few points the logarithm is a parabola, which any piece fits
+            per_width = min(2.0 ** math.floor(math.log2(2 * _FEW / (high - low))), 8.0)
+        first = max(math.floor(low * per_width), -_MAX_PIECES // 2)
+        end = min(math.ceil(high * per_width), _MAX_PIECES // 2)
+        knots = self._log_sums(np.arange(2 * first, 2 * end + 1) / (2 * per_width)) / per_width ** np.arange(3)[:, None]
+        pieces = np.empty((end - first, 6))
+        fit_spline(knots, pieces)
+        return first, per_width, pieces

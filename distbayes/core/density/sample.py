@@ -1,12 +1,13 @@
 """A bounded stand-in for any number of weighted values."""
 
+import sys
 from bisect import bisect_left
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from ..kernels.counting import add_rows
-from ..kernels.sampling import add_moments, floor_to_grid
+from ..kernels.sampling import add_moments, floor_to_grid, recall_rows
 from ..tables.key_index import KeyedCounts, n_distinct
 
 MAX_CELLS = 65_536
@@ -25,6 +26,7 @@ class Sample:
     def __init__(self, cells: int = MAX_CELLS) -> None:
         self.cells, self.width, self.n_rows = cells, 0.0, 0
         self.store = KeyedCounts(4, np.float64)
+        self._window: tuple[float, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.store.index)
@@ -38,10 +40,33 @@ class Sample:
         if not len(self) and len(values) > self.cells:  # sorting is quicker than overfilling the index
             self._fit(values)
         starts = _floored(values, self.width)
-        rows = self.store.rows_of(starts.view(np.int64))
+        rows = self._rows(starts)
         add_moments(rows, values, starts, self.width, weights, self.store.counts)
         self.n_rows += len(values)
         self.limit(self.cells)
+
+    def _rows(self, starts: np.ndarray) -> np.ndarray:
+        """Rows near the middle of the grid are remembered by position, which misses the cache far less than hashing."""
+        if not self.width or not len(starts):
+            return self.store.rows_of(starts.view(np.int64))
+        if self._window is None:
+            middle = float(np.sort(starts[:255])[len(starts[:255]) // 2])
+            self._window = (
+                max(middle - self.cells * self.width, -sys.float_info.max),
+                np.full(2 * self.cells, -1, np.int32),
+            )
+        origin, window = self._window
+        rows, missed = np.empty((2, len(starts)), np.int32)
+        missed = missed[: recall_rows(starts, origin, self.width, window, rows, missed)]
+        rows[missed] = self.store.rows_of(starts[missed].view(np.int64))
+        with np.errstate(over="ignore", invalid="ignore"):
+            places = (starts[missed] - origin) / self.width
+        inside = (places > 0) & (places < len(window) - 1)
+        window[places[inside].astype(np.int64)] = rows[missed[inside]]
+        return rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_window": None}
 
     def limit(self, cells: int) -> None:
         self.cells = cells
@@ -64,6 +89,7 @@ class Sample:
         at = bisect_left(_EXPONENTS, True, key=lambda e: n_distinct(_floored(ordered, 2.0**e)) <= self.cells)
         old = self.store, self.width
         self.store, self.width = KeyedCounts(4, np.float64), 2.0 ** _EXPONENTS[at]
+        self._window = None
         self._add_cells(*old)
 
     def _add_cells(self, store: KeyedCounts, width: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.batch import Batch
-from ..data.values import NO_VALUES, all_whole, in_microseconds, naming, value_type
+from ..data.values import NO_VALUES, all_whole, in_own_type, naming, value_type
 from .encoders import Categories, encode
 
 MAX_CLASSES = 10_000
@@ -47,12 +47,7 @@ class Classes:
         values = self.categories.values
         if values.dtype == object:
             return values
-        array = pa.array(values)
-        if pa.types.is_temporal(self.type):
-            array = array.view(in_microseconds(self.type))
-        elif pa.types.is_decimal(self.type):
-            array = array.cast(pa.string())
-        return array.cast(self.type, safe=False).to_numpy(zero_copy_only=False, writable=True)
+        return in_own_type(pa.array(values), self.type).to_numpy(zero_copy_only=False, writable=True)
 
     def encode(self, labels: pa.Array) -> np.ndarray:
         codes = np.empty(len(labels), np.uint16)
@@ -73,7 +68,17 @@ class Classes:
     def union(self, other: Self) -> Self:
         with naming(self.name):
             categories = self.categories.union(other.categories)
-        return type(self)(self.name, other.type if self.type == pa.null() else self.type, categories)
+        return type(self)(self.name, min(self.type, other.type, key=_preference), categories)
 
     def codes_in(self, wider: Self) -> np.ndarray:
         return self.categories.codes_in(wider.categories)
+
+
+def _preference(type_: pa.DataType) -> tuple[bool, bool, int, str]:
+    """Which type partitions that disagree settle on. Integers become floats in those that have nulls."""
+    return (
+        type_ == pa.null(),
+        pa.types.is_floating(type_),
+        -type_.bit_width if pa.types.is_primitive(type_) and type_ != pa.null() else 0,
+        str(type_),
+    )

@@ -14,7 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.text import dictionary_indices
-from ..data.values import NO_VALUES, ColumnError, holds_text, is_missing, mixed_kinds, numbers, union, vocabulary
+from ..data.values import (
+    NO_VALUES,
+    ColumnError,
+    common_dtype,
+    holds_text,
+    is_missing,
+    mixed_kinds,
+    numbers,
+    union,
+    vocabulary,
+)
 from ..kernels.coding import TILE, encode_numbers, translate
 
 
@@ -56,7 +66,8 @@ class Categories:
     def codes_in(self, wider: "Encoder") -> np.ndarray:
         """What each code becomes in an encoder that includes this one."""
         special = [wider.other_code] * self.pooled + [missing_code(wider)] * self.missing
-        return np.concatenate((np.searchsorted(wider.edges, self.values), np.array(special, np.int64)))
+        kept = np.searchsorted(wider.edges, self.values.astype(wider.edges.dtype))
+        return np.concatenate((kept, np.array(special, np.int64)))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -122,7 +133,7 @@ class NumberRules:
 
     def __init__(self, encoders: dict[int, Encoder], dtype: np.dtype) -> None:
         stops = np.cumsum([len(encoder.edges) for encoder in encoders.values()]).tolist()
-        self.edges = np.concatenate([encoder.edges for encoder in encoders.values()], dtype=dtype)
+        self.edges = np.concatenate([encoder.edges for encoder in encoders.values()], dtype=dtype, casting="unsafe")
         self.rules = np.array(
             [
                 (column, stop - len(encoder.edges), stop, encoder.other_code, missing_code(encoder))
@@ -144,7 +155,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
         translate(dictionary_indices(column), codes, out)
     elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
         values = numbers(column)
-        NumberRules({0: encoder}, np.result_type(values, encoder.edges)).apply(values[:, None], out[None])
+        NumberRules({0: encoder}, common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
         if column.null_count:
             np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
     else:

@@ -60,7 +60,7 @@ class Encoding:
             packs: dict[np.dtype, dict[int, Encoder]] = defaultdict(dict)
             others = []
             for j, encoder in enumerate(self.encoders):
-                if takes_numbers(encoder):
+                if takes_numbers(encoder) and {dtype.kind, encoder.edges.dtype.kind} != {"i", "u"}:
                     packs[np.result_type(dtype, encoder.edges)][j] = encoder
                 else:
                     others.append(j)

@@ -12,7 +12,6 @@ from numpy import uint64
 from .exponential import exp
 from .jit import inlined, kernel, summing
 
-STEPS = 2  # pieces of a spline per kernel width
 _NEGLIGIBLE = 22.0  # terms are left out once all the rest are below e**-22 of the sum
 _TOLERANCE = 1e-5  # of a spline, in the logarithm
 
@@ -66,55 +65,69 @@ def log_sums(nodes: np.ndarray, log_weights: np.ndarray, positions: np.ndarray, 
 
 @kernel
 def fit_spline(knots: np.ndarray, out: np.ndarray) -> None:
-    """Quintic pieces through every other knot, checked at the knots between. A piece that fails is NaN."""
+    """Quintic pieces through every other knot, checked at the knots between. A piece that fails is NaN.
+
+    The derivatives at the knots are per length of a piece.
+    """
     for i in range(len(out)):
         a, b, middle = 2 * i, 2 * i + 2, 2 * i + 1
-        c0, c1, c2 = knots[0, a], knots[1, a] / STEPS, knots[2, a] / STEPS**2 / 2
+        c0, c1, c2 = knots[0, a], knots[1, a], knots[2, a] / 2
         rise, turn, bend = (
             knots[0, b] - c0 - c1 - c2,
-            knots[1, b] / STEPS - c1 - 2 * c2,
-            knots[2, b] / STEPS**2 - 2 * c2,
+            knots[1, b] - c1 - 2 * c2,
+            knots[2, b] - 2 * c2,
         )
         c3, c4, c5 = 10 * rise - 4 * turn + bend / 2, -15 * rise + 7 * turn - bend, 6 * rise - 3 * turn + bend / 2
         value = c0 + c1 / 2 + c2 / 4 + c3 / 8 + c4 / 16 + c5 / 32
         slope = c1 + c2 + c3 * 3 / 4 + c4 / 2 + c5 * 5 / 16
-        close = abs(value - knots[0, middle]) + abs(slope - knots[1, middle] / STEPS) / 4 < _TOLERANCE
+        close = abs(value - knots[0, middle]) + abs(slope - knots[1, middle]) / 4 < _TOLERANCE
         out[i, 0], out[i, 1], out[i, 2], out[i, 3], out[i, 4], out[i, 5] = c0 if close else np.nan, c1, c2, c3, c4, c5
 
 
+@inlined
+def _approximately(nodes: np.ndarray, log_weights: np.ndarray, spline: np.ndarray, place: float, x: float) -> float:
+    """The logarithm of the sum at `x`, which lies `place` pieces into the spline, or else exactly."""
+    result = np.nan
+    if (place >= 0) & (place < len(spline)):
+        i, t = uint64(np.int64(place)), place - np.int64(place)
+        result = spline[i, 3] + t * (spline[i, 4] + t * spline[i, 5])
+        result = spline[i, 0] + t * (spline[i, 1] + t * (spline[i, 2] + t * result))
+    return result if result == result else _exactly(nodes, log_weights, x)[0]
+
+
 @kernel
-def log_densities(
+def add_densities(
     values: np.ndarray,
-    centre: float,
-    scale: float,
+    bounds: np.ndarray,
+    scales: np.ndarray,
+    spans: np.ndarray,
     nodes: np.ndarray,
     log_weights: np.ndarray,
-    first_piece: float,
-    spline: np.ndarray,
+    splines: np.ndarray,
+    terms: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The logarithm of the sum for each value: from the spline where it holds, and otherwise exactly."""
-    for r in range(len(values)):
-        x = (values[r] - centre) * scale
-        place, result = x * STEPS - first_piece, np.nan
-        if (place >= 0) & (place < len(spline)):
-            i = uint64(np.int64(place))
-            t = place - np.int64(place)
-            result = spline[i, 3] + t * (spline[i, 4] + t * spline[i, 5])
-            result = spline[i, 0] + t * (spline[i, 1] + t * (spline[i, 2] + t * result))
-        out[r] = result if result == result else _exactly(nodes, log_weights, x)[0]
+    """Add to `out[class]` the log density of each finite one of `values[feature]`, clipped to its `bounds`.
 
-
-@kernel
-def add_relative(
-    terms: np.ndarray, offsets: np.ndarray, present: np.ndarray, highest: np.ndarray, out: np.ndarray
-) -> None:
-    """Add `terms[class]` less their maximum, so that a huge one does not swamp the other features."""
-    for r in range(len(highest)):
-        highest[r] = terms[0, r]
-    for c in range(1, len(terms)):
-        for r in range(len(highest)):
-            highest[r] = terms[c, r] if terms[c, r] > highest[r] else highest[r]
-    for c in range(len(terms)):
-        for r in range(len(highest)):
-            out[c, r] += terms[c, r] - highest[r] + offsets[c] if present[r] else 0.0
+    Per feature and class, `scales` holds the centre, the inverse width, the spline's first piece, its
+    pieces per width and the log of the normaliser; `spans` the start and stop of the nodes and of the spline.
+    """
+    n_classes, highest = len(out), terms[len(out)]
+    for f in range(len(values)):
+        column, low, high = values[f], bounds[f, 0], bounds[f, 1]
+        for c in range(n_classes):
+            centre, scale, first_piece, per_width = scales[f, c, 0], scales[f, c, 1], scales[f, c, 2], scales[f, c, 3]
+            own, spline = slice(spans[f, c, 0], spans[f, c, 1]), splines[spans[f, c, 2] : spans[f, c, 3]]
+            own_nodes, own_weights, own_terms = nodes[own], log_weights[own], terms[c]
+            for r in range(len(column)):
+                x = (min(max(column[r], low), high) - centre) * scale
+                own_terms[r] = x if x == x else 0.0
+            for r in range(len(column)):
+                x = own_terms[r]
+                own_terms[r] = _approximately(own_nodes, own_weights, spline, x * per_width - first_piece, x)
+            for r in range(len(column)):
+                highest[r] = own_terms[r] if c == 0 or own_terms[r] > highest[r] else highest[r]
+        for c in range(n_classes):  # less the highest, so that one huge term does not swamp the other features
+            normaliser = scales[f, c, 4]
+            for r in range(len(column)):
+                out[c, r] += terms[c, r] - highest[r] + normaliser if abs(column[r]) < np.inf else 0.0

@@ -12,6 +12,8 @@ _MASKS = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 
 @inlined
 def _scatter(word: np.uint64) -> np.uint64:
+    """Two rounds, since the keys of floats differ in their high bits and those of integers in their low ones."""
+    word = (word ^ (word >> uint64(32))) * _GOLDEN
     return ((word ^ (word >> uint64(32))) * _GOLDEN) >> uint64(32)
 
 
@@ -27,17 +29,28 @@ def find_slot(slots: np.ndarray, keys: np.ndarray, key: int) -> np.uint64:
 
 @kernel
 def number_keys(
-    slots: np.ndarray, keys: np.ndarray, size: int, queries: np.ndarray, out: np.ndarray
+    slots: np.ndarray, keys: np.ndarray, size: int, queries: np.ndarray, misses: np.ndarray, out: np.ndarray
 ) -> tuple[int, int]:
-    """Number `queries` until `keys` is full. Returns the new size and how many were numbered."""
-    for r in range(len(queries)):
-        slot = find_slot(slots, keys, queries[r])
-        if slots[slot] < 0:
-            if size == len(keys):
-                return size, r
-            slots[slot], keys[size] = size, queries[r]
-            size += 1
-        out[r] = slots[slot]
+    """Number `queries` until `keys` is full. Returns the new size and how many were numbered.
+
+    Most keys lie in their first slot. A block tries that without branching, so that its cache misses overlap.
+    """
+    mask = uint64(len(slots) - 1)
+    for start in range(0, len(queries), len(misses)):
+        block, numbers, n_missed = queries[start : start + len(misses)], out[start:], 0
+        for r in range(len(block)):
+            numbers[r] = slots[_scatter(uint64(block[r])) & mask]
+        for r in range(len(block)):
+            misses[uint64(n_missed)] = r
+            n_missed += (numbers[r] < 0) | (keys[uint64(max(numbers[r], 0))] != block[r])
+        for r in misses[:n_missed]:
+            slot = find_slot(slots, keys, block[r])
+            if slots[slot] < 0:
+                if size == len(keys):
+                    return size, start + r
+                slots[slot], keys[size] = size, block[r]
+                size += 1
+            numbers[r] = slots[slot]
     return size, len(queries)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 Typed = tuple[Any, Callable[..., Any]]
@@ -31,6 +32,20 @@ def float_from_bits(typing: Any, bits: Any) -> Typed:
         return builder.bitcast(args[0], ir.DoubleType())
 
     return types.float64(types.int64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, position: Any) -> Typed:
+    """Start to fetch the element at a flat `position`, so that it is in cache when it is needed."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, flag = _address(context, builder, array, args[0], args[1], ir.IntType(8)), ir.IntType(32)
+        type_ = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        builder.call(
+            get_or_insert_function(builder.module, type_, "llvm.prefetch.p0"), [address, flag(0), flag(3), flag(1)]
+        )
+
+    return types.void(array, types.intp), generate
 
 
 def _vector_add(width: int) -> Any:

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..aggregate import Alongside, Dataset
-from ..data.batch import Features, by_columns, column_of
-from ..data.values import floats
+from ..data.batch import Features
 from ..density.kde import MIN_BANDWIDTH, Bandwidth, check_bandwidth
 from ..density.sample import MAX_CELLS
 from ..density.sampling import Samples, Sampling
@@ -16,7 +15,7 @@ from ..encoding.encoders import Categories
 from ..encoding.policy import Policy, categorical_features
 from ..kernels.scoring import fill_rows
 from ..passes import count_all
-from ..scoring.densities import FeatureDensities
+from ..scoring.densities import DensityScorer, FeatureDensities
 from ..scoring.network import NetworkScorer
 from ..scoring.smoothing import Smoothing
 from ..settings import Settings, is_number, require
@@ -77,8 +76,6 @@ class FlexibleNaiveBayes(Model):
         }
 
     def make_scorer(self) -> CodeScorer:
-        for feature in self.densities.values():
-            feature.tabulate()
         declared = categorical_features(self.schema, self.settings.categorical_features)
         encoders = enumerate(self.counts.encoding.encoders)
         counted = np.array(
@@ -89,10 +86,11 @@ class FlexibleNaiveBayes(Model):
         tables = self.counts.tables.margins(counted[:, None], counted)
         return NetworkScorer(tables, [(j,) for j in counted.tolist()], self.smoothing)
 
+    @cached_property
+    def _density_scorer(self) -> DensityScorer:
+        return DensityScorer(self.densities)
+
     def log_scores(self, features: Features, out: np.ndarray) -> None:
         super().log_scores(features, out)
-        features, (sums, scratch) = by_columns(features), np.zeros((2, *out.shape[::-1]))
-        for j, feature in self.densities.items():
-            if (column := column_of(features, j)).null_count < len(column):
-                feature.add_to(sums, floats(column), scratch)
-        out += sums.T
+        if self.samples:
+            self._density_scorer.add_to(out, features)

@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pyarrow as pa
 
 from ..aggregate import Dataset
 from ..data.batch import Features, column_of
 from ..data.schema import Schema
+from ..data.values import in_own_type
 from ..scoring.smoothing import Smoothing
 from ..settings import Settings
 from ..tables.counts import Counts
@@ -74,7 +76,8 @@ class Model(ABC):
         unseen = encoding.unseen(codes)
         if self.settings.handle_unknown == "error" and unseen.any():
             j = int(unseen.argmax())
-            value = column_of(features, j)[int(codes[j].argmax())].as_py()
+            cell, type_ = column_of(features, j, codes[j].argmax(keepdims=True)), self.schema.features.types[j]
+            value = str(in_own_type(cell, type_)[0]) if pa.types.is_temporal(type_) else cell[0].as_py()
             raise ValueError(
                 f"Column {self.schema.names[j]!r} holds {value!r}, which was not seen in training. "
                 "Fit with handle_unknown='ignore' to score such rows."

@@ -1,8 +1,9 @@
 """Row filters, written as for pandas and Dask: `[(column, operator, value), ...]`, or a list of such lists."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class Filters:
                 return cls([[(name, op, value) for name, op, value in terms] for terms in alternatives])
         raise ValueError(
             f"filters must be a list of (column, operator, value), or a list of such lists, not {filters!r}. "
-            f"The operators are {', '.join(_OPERATORS)}."
+            f"The operators are {', '.join(_OPERATORS)}; the last two take a list."
         )
 
     @property
@@ -71,19 +72,24 @@ class Filters:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowException, TypeError) as error:
+        except (pa.ArrowException, TypeError, ValueError) as error:
             raise ValueError(f"The filters {self.alternatives} do not suit their columns' types: {error}") from None
 
 
 def _is_term(term: Any) -> bool:
-    return isinstance(term, list | tuple) and len(term) == 3 and isinstance(term[0], str) and term[1] in _OPERATORS
+    if not (isinstance(term, list | tuple) and len(term) == 3 and isinstance(term[0], str) and term[1] in _OPERATORS):
+        return False
+    return _is_collection(term[2]) == term[1].endswith("in")
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
 
 
 def _literal(value: Any, type_: pa.DataType) -> Any:
-    """Text compared with a date or a number is parsed as one."""
-    if isinstance(value, list | tuple | set):
+    """Text compared with a date or a number is parsed as one. A time with no zone is UTC."""
+    if _is_collection(value):
         return [_literal(item, type_) for item in value]
     if not isinstance(value, str) or is_text(value_type(type_)) or type_ == pa.null():
         return value
-    naive = pa.timestamp(type_.unit) if pa.types.is_timestamp(type_) else value_type(type_)
-    return pa.scalar(value).cast(naive).cast(value_type(type_))
+    return pa.scalar(datetime.fromisoformat(value) if pa.types.is_timestamp(type_) else value).cast(value_type(type_))

@@ -23,7 +23,10 @@ def key_type(values: Iterable[str | None], preferred: Sequence[pa.DataType] = ()
     if not len(texts):
         return pa.null()
     hexadecimal = any("x" in text.lower() for text in texts.to_pylist())  # which Arrow would parse
-    for type_ in (*preferred, *(() if hexadecimal else (pa.int64(), pa.date32()))):
+    for type_ in (
+        *(type_ for type_ in preferred if type_ != pa.null()),
+        *(() if hexadecimal else (pa.int64(), pa.date32())),
+    ):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             texts.cast(type_)
             return type_

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
@@ -15,6 +16,7 @@ from .filters import Filters
 from .hive import Keys, key_column
 from .unify import BYTES, TEXT
 
+ROW = "\0row"  # a column that can be read like any other: each row's position among the row groups, before filters
 _ROWS_PER_OPEN = 1 << 20  # a reader keeps all that it fetched from remote storage until it is closed
 
 
@@ -29,6 +31,7 @@ class RowGroup(NamedTuple):
     file: File
     number: int
     n_rows: int
+    first_row: int = 0  # among all those scanned
 
 
 @contextmanager
@@ -61,8 +64,8 @@ class Reader:
     def tables(self, row_groups: Iterable[RowGroup]) -> Iterator[pa.Table]:
         """Tables of about a batch each, however small the files are."""
         waiting, n_rows = [], 0
-        for file, numbers in _by_file(row_groups):
-            for table in self._read(file, numbers):
+        for file, first, numbers in _by_file(row_groups):
+            for table in self._read(file, first, numbers):
                 waiting.append(table)
                 n_rows += len(table)
                 if n_rows > batch_rows(len(self.schema)) // 2:
@@ -77,26 +80,28 @@ class Reader:
         for table in self.tables(row_groups):
             yield from batches(table.select(features), table[label], None if weight is None else table[weight])
 
-    def _read(self, file: File, numbers: list[int]) -> Iterator[pa.Table]:
+    def _read(self, file: File, first: int, numbers: list[int]) -> Iterator[pa.Table]:
         wanted = dict.fromkeys(name for name in self.schema.names + self.filter_schema.names if name not in file.keys)
         with opened(self.filesystem, file.path, [name for name in file.text_columns if name in wanted]) as parquet:
             if parquet.metadata.num_rows != file.n_rows:
                 raise ValueError(f"{file.path!r} changed after it was listed. Scan the data again.")
             for batch in parquet.iter_batches(batch_rows(len(wanted)), numbers, list(wanted), use_threads=False):
+                if ROW in wanted:
+                    batch, first = batch.append_column(ROW, np.arange(first, first + len(batch))), first + len(batch)
                 table = _conformed(batch, file, self.schema)
                 if self.filter_schema:
                     table = table.filter(self.filters.mask(_conformed(batch, file, self.filter_schema)))
                 yield table
 
 
-def _by_file(row_groups: Iterable[RowGroup]) -> list[tuple[File, list[int]]]:
-    runs: list[tuple[File, list[int]]] = []
+def _by_file(row_groups: Iterable[RowGroup]) -> list[tuple[File, int, list[int]]]:
+    runs: list[tuple[File, int, list[int]]] = []
     n_rows = 0
-    for file, number, more in row_groups:
+    for file, number, more, first in row_groups:
         if not runs or runs[-1][0].path != file.path or n_rows >= _ROWS_PER_OPEN:
-            runs.append((file, []))
+            runs.append((file, first, []))
             n_rows = 0
-        runs[-1][1].append(number)
+        runs[-1][2].append(number)
         n_rows += more
     return runs
 
@@ -107,7 +112,7 @@ def _conformed(batch: pa.RecordBatch, file: File, schema: pa.Schema) -> pa.Table
         column = stored.get(name)
         if name in file.keys:
             column = key_column(file.keys[name], type_, len(batch))
-        elif column is None or column.type == pa.null():
+        elif column is None or column.null_count == len(column):
             column = pa.nulls(len(batch), type_)
         elif column.type != type_:
             column = _cast(column, type_)

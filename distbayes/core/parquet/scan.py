@@ -1,25 +1,22 @@
 """A parquet data set, known by its footers: its columns, and its row groups to share out."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import lru_cache, partial
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from fsspec import AbstractFileSystem
-from pyarrow.fs import FSSpecHandler, PyFileSystem
 
 from ..data.schema import Schema, require_columns
 from ..data.values import value_type
 from .discovery import Paths, find_files
 from .filters import Filters
+from .footers import Footer, read_footers
 from .hive import Keys, key_type, keys_of
-from .reader import File, Reader, RowGroup, opened
-from .unify import BYTES, TEXT, read_type, unify
+from .reader import ROW, Reader, RowGroup
+from .unify import read_type, unify
 
 
 class ParquetScan:
@@ -34,19 +31,21 @@ class ParquetScan:
     ) -> None:
         self._filters = Filters.parse(filters)
         self._filesystem, paths, root = find_files(path, storage_options)
-        keys = {path: keys_of(posixpath.dirname(path)) for path in paths}
-        names = dict.fromkeys(name for own in keys.values() for name in own)
-        self._key_values = {name: {own.get(name) for own in keys.values()} for name in names}
-        key_types = {name: read_type(key_type(values)) for name, values in self._key_values.items()}
-        chosen = _passing(keys, key_types, self._filters) or paths[:1]  # one, for its schema
-        footers = _read_footers(self._filesystem, {path: keys[path] for path in chosen}, self._filters)
-        schemas = {schema: path for path, (schema, _, _) in reversed(footers.items())}
-        types, self._conflicts = unify(dict(reversed(schemas.items())))
+        below = {path: keys_of(posixpath.dirname(path)[len(root) :]) for path in paths}
+        chosen = _passing(below, self._filters)
+        footers = read_footers(
+            self._filesystem, {path: below[path] for path in chosen or paths[:1]}, keys_of(root), self._filters
+        )
+        self._key_values = _values_by_name([*below.values(), *(footer.file.keys for footer in footers.values())])
+        self._types, self._conflicts, self._stored = _column_types(footers, self._key_values)
+        groups = [group for path in paths if chosen and path in footers for group in footers[path].row_groups]
+        firsts = accumulate((group.n_rows for group in groups), initial=0)
+        self.row_groups = [group._replace(first_row=first) for group, first in zip(groups, firsts, strict=False)]
         # Keys at or above the root are the same in every row, and an index is no feature. Both can be asked for.
-        unlisted = (keys_of(root).keys() - types.keys()) | {name for _, index, _ in footers.values() for name in index}
-        self._types = types | key_types
-        self.row_groups = [group for path in paths if path in footers for group in footers[path][2]]
-        self.columns = [name for name in self._types if name not in unlisted] if columns is None else _as_list(columns)
+        listed = {name for schema in {footer.schema for footer in footers.values()} for name in schema.names}
+        listed -= {name for footer in footers.values() for name in footer.pandas_index}
+        listed |= {name for keys in below.values() for name in keys}
+        self.columns = [name for name in self._types if name in listed] if columns is None else _as_list(columns)
         require_columns(self.columns, self.all_columns, "selected")
         require_columns(self._filters.columns, self.all_columns, "filter")
 
@@ -81,7 +80,7 @@ class ParquetScan:
         """A reader of some columns, which parses hive keys as their `fitted` types."""
         types = self._schema(columns)
         for name, type_ in (fitted or {}).items():
-            if name in self._key_values and value_type(type_) != pa.null():
+            if name in self._key_values and name not in self._stored and value_type(type_) != pa.null():
                 values = value_type(type_)
                 naive = pa.timestamp("us") if pa.types.is_timestamp(values) else values
                 types[name] = read_type(key_type(self._key_values[name], [naive, pa.float64()]))
@@ -89,68 +88,48 @@ class ParquetScan:
 
     def _schema(self, columns: Sequence[str]) -> dict[str, pa.DataType]:
         for name in columns:
-            if name in self._conflicts and name not in self._key_values:
+            if name in self._conflicts:
                 raise ValueError(self._conflicts[name])
-        return {name: self._types[name] for name in columns}
+        return {name: pa.int64() if name == ROW else self._types[name] for name in columns}
 
 
 def _as_list(columns: Sequence[str]) -> list[str]:
     return [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
 
 
-def _passing(keys: dict[str, Keys], types: dict[str, pa.DataType], filters: Filters) -> list[str]:
+def _values_by_name(all_keys: Iterable[Keys]) -> dict[str, set[str | None]]:
+    values = defaultdict(set)
+    for keys in all_keys:
+        for name, value in keys.items():
+            values[name].add(value)
+    return dict(values)
+
+
+def _column_types(
+    footers: Mapping[str, Footer], key_values: Mapping[str, set[str | None]]
+) -> tuple[dict[str, pa.DataType], dict[str, str], set[str]]:
+    """Each column's type, why some have none, and which are stored in files. A key may be stored in others."""
+    schemas: dict[pa.Schema, str] = {}
+    for path, footer in footers.items():
+        schemas.setdefault(footer.schema, path)
+    stored = {name for schema in schemas for name in schema.names}
+    if key_values:
+        types = unify(schemas)[0] if stored & key_values.keys() else {}
+        own = {name: [value_type(types[name])] if name in types else [] for name in key_values}
+        schemas[pa.schema({name: key_type(values, own[name]) for name, values in key_values.items()})] = (
+            "the folder names"
+        )
+    return *unify(schemas), stored
+
+
+def _passing(keys: dict[str, Keys], filters: Filters) -> list[str]:
     """The files that their keys do not rule out."""
-    filters = filters.on(types)
+    values = _values_by_name(keys.values())
+    filters = filters.on({name for name in values if all(name in own for own in keys.values())})
     if not filters.columns:
         return list(keys)
-    texts = {name: pa.array([own.get(name) for own in keys.values()], pa.string()) for name in filters.columns}
-    table = pa.table(
-        {
-            name: pa.nulls(len(keys)) if types[name] == pa.null() else text.cast(value_type(types[name]))
-            for name, text in texts.items()
-        }
-    )
-    return [path for path, passes in zip(keys, filters.mask(table), strict=True) if passes]
-
-
-Footer = tuple[pa.Schema, list[str], list[RowGroup]]  # the schema, the pandas index's columns, the row groups
-
-
-def _read_footers(filesystem: AbstractFileSystem, keys: dict[str, Keys], filters: Filters) -> dict[str, Footer]:
-    read = partial(_read_footer, filesystem, filters)
-    if "local" in filesystem.protocol:  # there is no latency to hide, and threads would fight for the GIL
-        return dict(zip(keys, map(read, keys, keys.values()), strict=True))
-    with ThreadPoolExecutor(32) as pool:
-        return dict(zip(keys, pool.map(read, keys, keys.values()), strict=True))
-
-
-def _read_footer(filesystem: AbstractFileSystem, filters: Filters, path: str, keys: Keys) -> Footer:
-    with opened(filesystem, path) as parquet:
-        metadata, stored = parquet.metadata, parquet.schema_arrow
-        schema, index, text_columns = _interpret(stored.serialize().to_pybytes())
-        file = File(path, keys, metadata.num_rows, text_columns)
-        unfit = keys.keys() | filters.negated  # statistics leave out NaN, which differs from everything
-        numbers = _matching(filesystem, path, stored, filters.on(set(stored.names) - unfit))
-        numbers = range(metadata.num_row_groups) if numbers is None else numbers
-        groups = [RowGroup(file, number, metadata.row_group(number).num_rows) for number in numbers]
-    return schema, index, [group for group in groups if group.n_rows]
-
-
-@lru_cache(maxsize=16)
-def _interpret(serialised: bytes) -> tuple[pa.Schema, list[str], list[str]]:
-    """Most files of a data set share one schema, so this is worked out, and held in memory, once."""
-    schema = pa.ipc.read_schema(pa.py_buffer(serialised))
-    index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
-    return schema.remove_metadata(), index, [field.name for field in schema if read_type(field.type) in (TEXT, BYTES)]
-
-
-def _matching(filesystem: AbstractFileSystem, path: str, schema: pa.Schema, filters: Filters) -> Sequence[int] | None:
-    """The row groups that their statistics do not rule out, or None for all."""
-    if filters.columns:
-        from pyarrow.dataset import ParquetFileFormat  # slow to import, and seldom needed
-
-        format_ = ParquetFileFormat(coerce_int96_timestamp_unit="us")
-        fragment = format_.make_fragment(path, PyFileSystem(FSSpecHandler(filesystem)))
-        with suppress(pa.ArrowException):  # this file's types may be narrower than the data set's
-            return [group.id for group in fragment.subset(filters.expression(schema)).row_groups]
-    return None
+    columns = {}
+    for name in filters.columns:
+        texts, type_ = pa.array([own[name] for own in keys.values()], pa.string()), key_type(values[name])
+        columns[name] = pa.nulls(len(keys)) if type_ == pa.null() else texts.cast(type_)
+    return [path for path, passes in zip(keys, filters.mask(pa.table(columns)), strict=True) if passes]

@@ -55,8 +55,9 @@ def _widest(types: list[pa.DataType]) -> pa.DataType:
         return pa.timestamp("us", "UTC" if any(getattr(type_, "tz", None) for type_ in types) else None)
     if any(map(pa.types.is_floating, types)) and all(map(_is_number, types)):
         return pa.float64()  # Arrow would settle for float32, which rounds the others
-    if pa.uint64() in types and all(map(pa.types.is_integer, types)) and any(map(pa.types.is_signed_integer, types)):
-        return pa.decimal128(20)
+    mixed_signs = pa.uint64() in types and any(map(pa.types.is_signed_integer, types))
+    if mixed_signs or any(map(pa.types.is_decimal, types)):
+        types = [pa.decimal128(20) if pa.types.is_integer(type_) else type_ for type_ in types]
     return pa.unify_schemas([pa.schema([("", type_)]) for type_ in types], promote_options="permissive").types[0]
 
 

@@ -4,10 +4,12 @@ from functools import reduce
 
 import numpy as np
 
+from ..data.batch import Features
+from ..data.values import floats
 from ..density.kde import Bandwidth, Density, kernel_width
 from ..density.moments import Moments
 from ..density.sample import Sample
-from ..kernels.density import add_relative
+from ..kernels.density import add_densities
 
 _FAR = 1e100  # standard deviations beyond which the ranking of the classes no longer changes
 
@@ -18,14 +20,14 @@ class FeatureDensities:
         present = {c: sample.points() for c, sample in enumerate(samples) if sample is not None}
         moments = {c: Moments.of(*points) for c, points in present.items()}
         overall = reduce(Moments.merge, moments.values())
-        self._unit = overall.std or 1.0
-        self._range = overall.mean - _FAR * self._unit, overall.mean + _FAR * self._unit
+        unit = overall.std or 1.0
+        self.bounds = overall.mean - _FAR * unit, overall.mean + _FAR * unit
         self.widths = np.array(
-            [kernel_width(bandwidth, moments.get(c, overall), self._unit, least) for c in range(len(samples))]
+            [kernel_width(bandwidth, moments.get(c, overall), unit, least) for c in range(len(samples))]
         )
 
         def density(c: int, points: tuple[np.ndarray, np.ndarray]) -> Density:
-            return Density(*points, moments.get(c, overall).mean, self.widths[c] * self._unit)
+            return Density(*points, moments.get(c, overall).mean, self.widths[c] * unit)
 
         own = {c: density(c, points) for c, points in present.items()}
         if absent := [c for c in range(len(samples)) if c not in own]:
@@ -34,14 +36,35 @@ class FeatureDensities:
             own |= dict.fromkeys(absent, density(absent[0], (positions[order], weights[order])))
         self.densities = [own[c] for c in range(len(samples))]
 
-    def tabulate(self) -> None:
-        for density in set(self.densities):
-            density.tabulate()
 
-    def add_to(self, out: np.ndarray, values: np.ndarray, scratch: np.ndarray) -> None:
-        """Add the log density of each finite value to `out`, which like `scratch` is classes by rows."""
-        present = np.isfinite(values)
-        values = np.clip(values if present.all() else np.where(present, values, 0.0), *self._range)
-        for density, terms in zip(self.densities, scratch, strict=True):
-            density.log_sums(values, terms)
-        add_relative(scratch, -np.log(self.widths), present, np.empty(len(values)), out)
+class DensityScorer:
+    """The densities of all the numeric features, packed for one kernel call."""
+
+    def __init__(self, features: dict[int, FeatureDensities]) -> None:
+        self._columns, self._bounds = list(features), np.array([feature.bounds for feature in features.values()])
+        densities = [density for feature in features.values() for density in feature.densities]
+        splines = [density.spline() for density in densities]
+        widths = np.concatenate([feature.widths for feature in features.values()])
+        scales = [
+            (d.centre, 1 / d.width, *s[:2], -np.log(w)) for d, s, w in zip(densities, splines, widths, strict=True)
+        ]
+        lengths = np.array([(len(d.nodes), len(pieces)) for d, (_, _, pieces) in zip(densities, splines, strict=True)])
+        stops = lengths.cumsum(axis=0)
+        self._packed = (
+            np.reshape(scales, (len(features), -1, 5)),
+            np.stack((stops - lengths, stops), axis=2).reshape(len(features), -1, 4),
+            np.concatenate([density.nodes for density in densities]),
+            np.concatenate([density.log_weights for density in densities]),
+            np.concatenate([pieces for _, _, pieces in splines]),
+        )
+
+    def add_to(self, out: np.ndarray, features: Features) -> None:
+        n_rows, n_classes = out.shape
+        if isinstance(features, np.ndarray):
+            chosen = features if len(self._columns) == features.shape[1] else features[:, self._columns]
+            values = np.array(chosen.T, np.float64, order="C")
+        else:
+            values = np.stack([floats(features[j]) for j in self._columns])
+        sums = np.zeros((n_classes, n_rows))
+        add_densities(values, self._bounds, *self._packed, np.empty((n_classes + 1, n_rows)), sums)
+        out += sums.T

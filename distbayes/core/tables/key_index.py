@@ -33,9 +33,9 @@ class KeyIndex:
         """The number of each key, new ones included."""
         keys = keys.view()
         keys.flags.writeable = False  # as Arrow's memory is, so that both share one compiled kernel
-        numbers, done = np.empty(len(keys), np.int32), 0
+        numbers, misses, done = np.empty(len(keys), np.int32), np.empty(1024, np.uint32), 0
         while True:
-            self._size, more = number_keys(self.slots, self._keys, self._size, keys[done:], numbers[done:])
+            self._size, more = number_keys(self.slots, self._keys, self._size, keys[done:], misses, numbers[done:])
             done += more
             if done == len(keys):
                 return numbers

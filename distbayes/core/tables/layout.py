@@ -80,7 +80,7 @@ class Shape:
         )
         return Outgrown(
             f"The {len(self.scopes):,} count tables for {self.n_classes:,} classes {problem} lower n_bins or "
-            "max_categories, choose a simpler model, or leave out the largest columns: "
+            "max_categories, choose a simpler model or a lower k, or leave out the largest columns: "
             + ", ".join(f"{names[j]!r} ({self.sizes[j]:,} values)" for j in worst)
             + "."
         )
