@@ -20,5 +20,5 @@ options = parser.parse_args()
 for shape in options.shapes:
     print(f"\n## {shape}\n\n{Result.HEADER}")
     for suite in options.suites:
-        for result in SUITES[suite](SHAPES[shape], options.cache, options.models):
+        for result in SUITES[suite](SHAPES[shape], options.cache, {name: MODELS[name] for name in options.models}):
             print(result, flush=True)

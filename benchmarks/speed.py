@@ -12,6 +12,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import distbayes
 
+from .spark import spark
 from .timing import Result, best_seconds
 
 MODELS = {
@@ -98,4 +99,11 @@ def latency(shape, cache, models):
         yield Result("Predict one row", name, 1, ours, "CategoricalNB", theirs, at_most=1)
 
 
-SUITES = {"parquet": parquet, "dask-frame": dask_frame, "memory": memory, "densities": densities, "latency": latency}
+SUITES = {
+    "parquet": parquet,
+    "dask-frame": dask_frame,
+    "memory": memory,
+    "densities": densities,
+    "latency": latency,
+    "spark": spark,
+}

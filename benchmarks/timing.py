@@ -6,15 +6,20 @@ from dataclasses import dataclass
 SECONDS_EACH = 0.7  # a measurement repeats for about this long, and the best run counts
 
 
+def seconds(job):
+    """One run, for a peer that takes a minute."""
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
 def best_seconds(*jobs):
     """The jobs take turns, so that a busy spell on the machine slows them alike."""
     best, spent, rounds = [float("inf")] * len(jobs), 0.0, 0
     while rounds < 2 or spent < SECONDS_EACH * len(jobs):
         for i, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            seconds = time.perf_counter() - start
-            best[i], spent = min(best[i], seconds), spent + seconds * bool(rounds)  # the first round compiles
+            taken = seconds(job)
+            best[i], spent = min(best[i], taken), spent + taken * bool(rounds)  # the first round compiles
         rounds += 1
     return best
 

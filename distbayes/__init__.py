@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         KDBClassifier,
         NaiveBayesClassifier,
         TANClassifier,
+        load,
     )
     from .univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
@@ -27,6 +28,7 @@ __all__ = [
     "NaiveBayesClassifier",
     "NormalEstimator",
     "TANClassifier",
+    "load",
 ]
 
 

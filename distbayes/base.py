@@ -1,5 +1,6 @@
 """What all the scikit-learn estimators share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,6 +14,7 @@ from .core.encoding.encoders import UNCUT, Categories, Intervals
 from .core.models.model import Model
 from .core.predictions import Accuracy, Labels, Probabilities
 from .core.settings import is_count, require
+from .core.storage.model_file import Path, save
 from .inputs import dataset_of, features_of, require_named, source_of
 
 _N_BINS = """n_bins : int, "auto" or None, default="auto"
@@ -93,6 +95,13 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         if not total:
             raise ValueError("There are no rows to score: none has both a label and a weight above zero.")
         return float(correct / total)
+
+    def save(self, path: Path, *, storage_options: Mapping[str, Any] | None = None) -> None:
+        """Write the model to one file, local or at an fsspec URL, which `distbayes.load` opens on any engine.
+
+        If this fails, any file already at ``path`` stays whole.
+        """
+        save(self._model, path, storage_options)
 
     def _map(self, scorer: Scorer, X: Any, keep: list[str] | None) -> Any:
         source = source_of(X, self.n_jobs)

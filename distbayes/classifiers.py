@@ -1,6 +1,8 @@
 """The classifiers, as scikit-learn estimators."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from .core.models import flexible
 from .core.models.averaged import A2DE, AODE, AveragedSettings
 from .core.models.hidden import HiddenNaiveBayes
 from .core.models.kdb import KDB, KDBSettings
+from .core.models.model import Model
 from .core.models.naive import NaiveBayes
 from .core.models.tan import TAN
 from .core.settings import DiscreteSettings
+from .core.storage import model_file
 
 
 @dataclass(eq=False, repr=False)
@@ -177,3 +181,16 @@ class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
     def n_categories_(self) -> np.ndarray:
         """Per feature, its categories, or 0 if it is numeric."""
         return super().n_categories_ * [not isinstance(encoder, Intervals) for encoder in self._encoders.values()]
+
+
+def estimator_of(model: Model) -> BayesClassifier:
+    """The fitted estimator around a core model."""
+    face = next(face for face in BayesClassifier.__subclasses__() if getattr(face, "model_type", None) is type(model))
+    estimator = face(**asdict(model.settings))
+    estimator.model_ = model
+    return estimator
+
+
+def load(path: model_file.Path, *, storage_options: Mapping[str, Any] | None = None) -> BayesClassifier:
+    """Open a model file, local or at an fsspec URL, as a fitted estimator. Opening it runs no code."""
+    return estimator_of(model_file.load(path, storage_options))

@@ -25,6 +25,10 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
         from .dask.parquet import ParquetSource
 
         return ParquetSource(X)
+    if type(X).__module__.startswith(("pyspark.sql", "distbayes.spark")):
+        from .spark.frame import as_source
+
+        return as_source(X)
     if _is_dask(X):
         from .dask.collections import ArraySource, FrameSource
 
@@ -69,8 +73,6 @@ def dataset_of(source: Source, y: Any, sample_weight: Any, estimator: str, fitte
     weight = None if sample_weight is None else _per_row(source, sample_weight, "weight")
     taken = [name for name in (label, weight) if isinstance(name, str)]
     features = features_of(source, estimator, fitted, taken)
-    if not features:
-        raise ValueError("X has no feature columns.")
     return source.labelled(features, label, weight, fitted)
 
 

@@ -1,3 +1,4 @@
+import os
 from itertools import count
 
 import dask
@@ -7,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
 
-from .helpers import dask_frame, write_parts
+from .helpers import SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -55,3 +56,23 @@ class Engine:
 @pytest.fixture(params=["memory", "path", "dask-frame"])
 def engine(request, tmp_path):
     return Engine(request.param, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """A classic session, or a Connect one if the environment asks, since one process cannot have both."""
+    from pyspark.sql import SparkSession
+
+    os.environ.update(SPARK_ENVIRONMENT)
+    builder = SparkSession.builder.config(map=SPARK_SETTINGS)
+    session = (builder.remote if os.environ.get("DISTBAYES_TEST_CONNECT") else builder.master)("local[2]").getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep the tests that share a Spark session in one process."""
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("spark"))

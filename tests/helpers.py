@@ -1,4 +1,6 @@
+import sys
 from itertools import pairwise
+from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -26,6 +28,19 @@ COUNT_BASED = [
     HiddenNaiveBayesClassifier,
 ]
 CLASSIFIERS = [*COUNT_BASED, FlexibleNaiveBayes]
+
+ROOT = Path(__file__).parent.parent
+SPARK_ENVIRONMENT = {
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "PYSPARK_PYTHON": sys.executable,
+    "PYSPARK_DRIVER_PYTHON": sys.executable,
+}
+SPARK_SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
+    "spark.sql.session.timeZone": "America/Sao_Paulo",
+}
 
 every_count_based = pytest.mark.parametrize("classifier", COUNT_BASED)
 every_classifier = pytest.mark.parametrize("classifier", CLASSIFIERS)

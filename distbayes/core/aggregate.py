@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from .data.batch import Batch, Features, feature_batches
 from .data.frames import Table
@@ -50,6 +51,10 @@ class Scorer(Protocol):
     @property
     def example(self) -> np.ndarray:
         """A result for one row, which shows the shape and type of all."""
+
+    @property
+    def type(self) -> pa.DataType:
+        """The results' type in Arrow's terms, which unlike NumPy's has time zones and decimals."""
 
     def __call__(self, features: Features, out: np.ndarray) -> None: ...
 

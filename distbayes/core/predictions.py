@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from .data.batch import Batch, Features
 from .data.schema import Schema
@@ -27,6 +28,10 @@ class Probabilities:
     def example(self) -> np.ndarray:
         return np.zeros((1, len(self.model.counts.classes)))
 
+    @property
+    def type(self) -> pa.DataType:
+        return pa.float64()
+
     def __call__(self, features: Features, out: np.ndarray) -> None:
         self.model.log_scores(features, out)
         normalise(out, out.ravel(), self.logarithms)
@@ -47,6 +52,10 @@ class Labels:
     @property
     def example(self) -> np.ndarray:
         return self.model.counts.classes.labels[:1]
+
+    @property
+    def type(self) -> pa.DataType:
+        return self.model.counts.classes.type
 
     def __call__(self, features: Features, out: np.ndarray) -> None:
         out[:] = self.model.counts.classes.labels[_likeliest(self.model, features, len(out))]

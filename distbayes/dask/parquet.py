@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.aggregate import Aggregate, Scorer, State, allocate, fold_all, score_all
-from ..core.data.schema import Schema
+from ..core.data.schema import Schema, labelled_columns
 from ..core.data.values import value_type
 from ..core.parquet.discovery import Paths
 from ..core.parquet.reader import ROW, Reader, RowGroup
@@ -49,7 +49,10 @@ class ParquetSource:
         self._scan, self.columns, self.all_columns = scan, scan.columns, scan.all_columns
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
-        reader, schema = self._scan.labelled(features, label, weight, fitted)
+        reader = self._scan.reader(
+            labelled_columns(features, label, weight), fitted.types_by(features, label) if fitted else None
+        )
+        schema = Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
         folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(n_tasks())]
         node = shared(reader)
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds])

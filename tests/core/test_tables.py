@@ -20,7 +20,7 @@ def test_tables_and_their_margins_equal_plain_counting(seed, n_rows, n_classes, 
     codes = rng.integers(0, sizes[:, None], (7, n_rows)).astype(np.uint16)
     labels, weights = rng.integers(0, n_classes, n_rows).astype(np.uint16), rng.random(n_rows) if weighted else None
     layout = Layout.of(Shape(pad_scopes(scopes), sizes, n_classes), dense=rng.random(25) < 0.8)
-    tables = Tables(layout, np.float64 if weighted else np.int64)
+    tables = Tables.zeros(layout, np.float64 if weighted else np.int64)
     tables.count(codes, labels, weights)
     tails = [scope[1:] for scope in scopes]
     for actual, wanted in ((tables, scopes), (tables.margins(pad_scopes(tails), np.arange(25)), tails)):

@@ -1,6 +1,6 @@
 """The unit of work: enough rows to hide Python's overhead, few enough to stay in cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self, TypeAlias
@@ -52,6 +52,19 @@ def by_columns(features: Features) -> Features:
 
 def batch_rows(n_columns: int) -> int:
     return min(1 << 17, max(1 << 8, (1 << 23) // max(n_columns, 1)))
+
+
+def coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small tables of one schema, gathered into about a batch each."""
+    waiting, n_rows = [], 0
+    for table in tables:
+        waiting.append(table)
+        n_rows += len(table)
+        if n_rows > batch_rows(table.num_columns) // 2:
+            yield pa.concat_tables(waiting)
+            waiting, n_rows = [], 0
+    if n_rows:
+        yield pa.concat_tables(waiting)
 
 
 def split(rows: range, n_parts: int) -> list[range]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -20,6 +21,8 @@ class Schema:
     named: bool = True  # otherwise the names are made up, and columns are matched by position
 
     def __post_init__(self) -> None:
+        if not len(self.features):
+            raise ValueError("X has no feature columns.")
         for field in (*self.features, self.label):
             if pa.types.is_nested(value_type(field.type)):
                 raise ValueError(f"Column {field.name!r} is nested ({field.type}). Flatten it or leave it out.")
@@ -32,6 +35,13 @@ class Schema:
         """The declared types, under the names that the columns have in other data."""
         types = dict(zip(features, self.features.types, strict=True))
         return types if label is None else types | {label: self.label.type}
+
+
+def labelled_columns(features: list[str], label: Any, weight: Any) -> list[str]:
+    """The columns to read, from a source that can take labels and weights only by name."""
+    if not isinstance(label, str) or not isinstance(weight, str | None):
+        raise TypeError("With parquet or Spark input, y and sample_weight must be the names of columns.")
+    return list(dict.fromkeys([*features, label] if weight is None else [*features, label, weight]))
 
 
 def positional_names(n_columns: int) -> list[str]:

@@ -1,10 +1,7 @@
 """Averaged one- and two-dependence estimators (Webb, Boughton and Wang, 2005; Webb et al., 2012)."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
 
-from ..aggregate import Dataset
-from ..passes import count_all
 from ..scoring.mixture import MixtureScorer
 from ..scoring.network import naive_scorer
 from ..settings import DiscreteSettings, is_number, require
@@ -21,23 +18,19 @@ class AveragedSettings(DiscreteSettings):
 
 
 class Averaged(Model):
-    n_parents: ClassVar[int]
+    """A table holds the parents and one child."""
 
     settings_type = AveragedSettings
 
-    @classmethod
-    def learn(cls, data: Dataset, settings: AveragedSettings) -> Self:
-        return cls(settings, count_all(data, settings, arity=cls.n_parents + 1))
-
     def make_scorer(self) -> CodeScorer:
-        if len(self.schema.names) < self.n_parents:
+        if len(self.schema.names) < self.arity - 1:
             return naive_scorer(self.counts.tables, self.smoothing)
-        return MixtureScorer(self.counts, self.n_parents, self.settings.min_count, self.smoothing)
+        return MixtureScorer(self.counts, self.arity - 1, self.settings.min_count, self.smoothing)
 
 
 class AODE(Averaged):
-    n_parents = 1
+    kind, arity = "aode", 2
 
 
 class A2DE(Averaged):
-    n_parents = 2
+    kind, arity = "a2de", 3

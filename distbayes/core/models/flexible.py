@@ -44,12 +44,12 @@ class FlexibleNaiveBayes(Model):
 
     samples: Samples
 
-    settings_type = FlexibleSettings
+    kind, settings_type, arity = "flexible-nb", FlexibleSettings, 1
 
     @classmethod
     def learn(cls, data: Dataset, settings: FlexibleSettings) -> Self:
         sampled = Alongside(data, Sampling(Policy.of(data.schema, settings)))
-        return cls(settings, count_all(sampled, settings, arity=1), sampled.result)
+        return cls(settings, count_all(sampled, settings, cls.arity), sampled.result)
 
     @property
     def nbytes(self) -> int:

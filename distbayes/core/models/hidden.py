@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from ..aggregate import Dataset
-from ..passes import count_all
 from ..scoring.hidden import HiddenScorer
 from ..scoring.network import naive_scorer
 from ..settings import DiscreteSettings
 from ..structure import conditional_mutual_information
+from ..tables.counts import Counts
 from .model import CodeScorer, Model
 
 
@@ -18,17 +17,19 @@ from .model import CodeScorer, Model
 class HiddenNaiveBayes(Model):
     weights: np.ndarray
 
-    settings_type = DiscreteSettings
+    kind, settings_type, arity = "hnb", DiscreteSettings, 2
 
     @classmethod
-    def learn(cls, data: Dataset, settings: DiscreteSettings) -> Self:
-        pairs = count_all(data, settings, arity=2)
-        weights = conditional_mutual_information(pairs)
+    def of_counts(cls, counts: Counts, settings: DiscreteSettings) -> Self:
+        weights = conditional_mutual_information(counts)
         if len(weights) > 1:
             weights[~weights.any(axis=1)] = 1
             np.fill_diagonal(weights, 0)
             weights /= weights.sum(axis=1, keepdims=True)
-        return cls(settings, pairs, weights)
+        return cls(settings, counts, weights)
+
+    def is_consistent(self) -> bool:
+        return super().is_consistent() and self.weights.shape == (len(self.schema.names),) * 2
 
     def make_scorer(self) -> CodeScorer:
         if len(self.weights) == 1:

@@ -30,7 +30,7 @@ class KDB(Model):
     order: np.ndarray
     parents: list[np.ndarray]
 
-    settings_type = KDBSettings
+    kind, settings_type = "kdb", KDBSettings
 
     @classmethod
     def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
@@ -45,6 +45,13 @@ class KDB(Model):
         if families.shape[1] <= 2:
             return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents)
         return cls(settings, passes.count(families), order, parents)
+
+    @property
+    def scopes(self) -> np.ndarray:
+        return pad_scopes(families_of(self.parents))
+
+    def is_consistent(self) -> bool:
+        return super().is_consistent() and len(self.parents) == len(self.schema.names)
 
     def make_scorer(self) -> CodeScorer:
         return NetworkScorer(self.counts.tables, families_of(self.parents), self.smoothing)

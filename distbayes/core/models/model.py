@@ -14,9 +14,11 @@ from ..aggregate import Dataset
 from ..data.batch import Features, column_of
 from ..data.schema import Schema
 from ..data.values import in_own_type
+from ..passes import count_all
 from ..scoring.smoothing import Smoothing
 from ..settings import Settings
 from ..tables.counts import Counts
+from ..tables.layout import all_scopes
 
 # Writes log P(y, x) to its last argument, given the codes and which features hold unseen ones.
 CodeScorer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
@@ -27,7 +29,9 @@ class Model(ABC):
     settings: Any
     counts: Counts
 
+    kind: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
+    arity: ClassVar[int]  # the model counts every set of this many features, unless it has its own `scopes`
 
     @classmethod
     def settings_from(cls, parameters: object) -> Settings:
@@ -39,8 +43,13 @@ class Model(ABC):
         return settings
 
     @classmethod
-    @abstractmethod
-    def learn(cls, data: Dataset, settings: Any) -> Self: ...
+    def learn(cls, data: Dataset, settings: Any) -> Self:
+        return cls.of_counts(count_all(data, settings, cls.arity), settings)
+
+    @classmethod
+    def of_counts(cls, counts: Counts, settings: Any) -> Self:
+        """The model, with whatever structure the counts imply."""
+        return cls(settings, counts)
 
     @abstractmethod
     def make_scorer(self) -> CodeScorer: ...
@@ -51,6 +60,14 @@ class Model(ABC):
     @property
     def schema(self) -> Schema:
         return self.counts.encoding.schema
+
+    @property
+    def scopes(self) -> np.ndarray:
+        return all_scopes(len(self.schema.names), self.arity)
+
+    def is_consistent(self) -> bool:
+        """Whether the parts of a model that was read from a file fit each other."""
+        return np.array_equal(self.counts.tables.scopes, self.scopes)
 
     @property
     def nbytes(self) -> int:

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from ..aggregate import Dataset
-from ..passes import count_all
 from ..scoring.network import NetworkScorer, families_of
 from ..settings import DiscreteSettings
 from ..structure import conditional_mutual_information, spanning_tree
+from ..tables.counts import Counts
 from ..tables.layout import pad_scopes
 from .model import CodeScorer, Model
 
@@ -18,12 +17,19 @@ from .model import CodeScorer, Model
 class TAN(Model):
     parents: np.ndarray
 
-    settings_type = DiscreteSettings
+    kind, settings_type, arity = "tan", DiscreteSettings, 2
 
     @classmethod
-    def learn(cls, data: Dataset, settings: DiscreteSettings) -> Self:
-        pairs = count_all(data, settings, arity=2)
-        return cls(settings, pairs, spanning_tree(conditional_mutual_information(pairs)))
+    def of_counts(cls, counts: Counts, settings: DiscreteSettings) -> Self:
+        return cls(settings, counts, spanning_tree(conditional_mutual_information(counts)))
+
+    def is_consistent(self) -> bool:
+        n = len(self.schema.names)
+        return (
+            super().is_consistent()
+            and len(self.parents) == n
+            and all(-1 <= p < n and p != j for j, p in enumerate(self.parents))
+        )
 
     def make_scorer(self) -> CodeScorer:
         families = families_of([[parent] if parent >= 0 else [] for parent in self.parents])

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 
-from ..data.batch import Batch, batch_rows, batches
+from ..data.batch import Batch, batch_rows, batches, coalesced
 from ..data.values import canonical
 from .filters import Filters
 from .hive import Keys, key_column
@@ -63,16 +63,7 @@ class Reader:
 
     def tables(self, row_groups: Iterable[RowGroup]) -> Iterator[pa.Table]:
         """Tables of about a batch each, however small the files are."""
-        waiting, n_rows = [], 0
-        for file, first, numbers in _by_file(row_groups):
-            for table in self._read(file, first, numbers):
-                waiting.append(table)
-                n_rows += len(table)
-                if n_rows > batch_rows(len(self.schema)) // 2:
-                    yield pa.concat_tables(waiting)
-                    waiting, n_rows = [], 0
-        if n_rows:
-            yield pa.concat_tables(waiting)
+        return coalesced(table for run in _by_file(row_groups) for table in self._read(*run))
 
     def batches(
         self, row_groups: Iterable[RowGroup], features: list[str], label: str, weight: str | None

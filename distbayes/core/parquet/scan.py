@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..data.schema import Schema, require_columns
+from ..data.schema import require_columns
 from ..data.values import value_type
 from .discovery import Paths, find_files
 from .filters import Filters
@@ -68,13 +68,6 @@ class ParquetScan:
         parts = (np.cumsum(sizes) - sizes / 2) * n_parts // max(sizes.sum(), 1)
         bounds = [0, *(np.flatnonzero(np.diff(parts)) + 1).tolist(), len(sizes)]
         return [self.row_groups[start:stop] for start, stop in pairwise(bounds)]
-
-    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> tuple[Reader, Schema]:
-        if not isinstance(label, str) or not isinstance(weight, str | None):
-            raise TypeError("With parquet input, y and sample_weight must be the names of columns.")
-        extras = [label] if weight is None else [label, weight]
-        reader = self.reader(features + extras, fitted.types_by(features, label) if fitted else None)
-        return reader, Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
 
     def reader(self, columns: Sequence[str], fitted: Mapping[str, pa.DataType] | None = None) -> Reader:
         """A reader of some columns, which parses hive keys as their `fitted` types."""

@@ -46,7 +46,10 @@ class Counting:
     def empty(self) -> Counts:
         totals = Totals()
         return Counts(
-            self.encoding, self.classes, Tables(self._layout(self.encoding, self.classes, totals), np.int64), totals
+            self.encoding,
+            self.classes,
+            Tables.zeros(self._layout(self.encoding, self.classes, totals), np.int64),
+            totals,
         )
 
     def fold(self, counts: Counts, batch: Batch) -> Counts:
@@ -81,7 +84,7 @@ class Counting:
 
 
 def _gathered(parts: list[Counts], encoding: Encoding, classes: Classes, layout: Layout, dtype: Any) -> Tables:
-    tables = Tables(layout, dtype)
+    tables = Tables.zeros(layout, dtype)
     for part in parts:
         if not part.totals.rows:
             continue

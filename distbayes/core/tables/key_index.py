@@ -1,6 +1,6 @@
 """A growing numbering of 64-bit keys."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +51,13 @@ class KeyedCounts:
     def __init__(self, n_classes: int, dtype: Any, n_direct: int = 0) -> None:
         self.n_direct, self.index = n_direct, KeyIndex()
         self._counts = np.zeros((n_direct, n_classes), dtype)
+
+    @classmethod
+    def of(cls, keys: np.ndarray, counts: np.ndarray) -> Self:
+        """`counts` has the direct rows, and then one for each of `keys`."""
+        keyed = cls(counts.shape[1], counts.dtype)
+        keyed.n_direct, keyed.index, keyed._counts = len(counts) - len(keys), KeyIndex(keys), counts
+        return keyed
 
     @property
     def counts(self) -> np.ndarray:

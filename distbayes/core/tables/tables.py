@@ -17,9 +17,12 @@ _CHUNK = 1 << 20  # keys handled at a time
 
 
 class Tables:
-    def __init__(self, layout: Layout, dtype: Any) -> None:
-        self.layout = layout
-        self.store = KeyedCounts(layout.shape.n_classes, dtype, layout.dense_rows)
+    def __init__(self, layout: Layout, store: KeyedCounts) -> None:
+        self.layout, self.store = layout, store
+
+    @classmethod
+    def zeros(cls, layout: Layout, dtype: Any) -> Self:
+        return cls(layout, KeyedCounts(layout.shape.n_classes, dtype, layout.dense_rows))
 
     @property
     def scopes(self) -> np.ndarray:
@@ -87,7 +90,7 @@ class Tables:
         shape = Shape(scopes, self.layout.shape.sizes, self.layout.shape.n_classes)
         spans = self.spans()
         n_rows = int((spans[:, 1] - spans[:, 0])[sources].max(initial=0))
-        margins = type(self)(Layout.of(shape, shape.dense_tables(n_rows, np.inf)), self.counts.dtype)
+        margins = self.zeros(Layout.of(shape, shape.dense_tables(n_rows, np.inf)), self.counts.dtype)
         margins._gather(self, sources, None, None)
         margins.store.sort()
         return margins

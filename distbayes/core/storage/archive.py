@@ -1,0 +1,51 @@
+"""The container: a zip of one JSON document and the NumPy arrays that it refers to."""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+DOCUMENT = "distbayes.json"
+
+
+def pack(document: dict[str, Any]) -> bytes:
+    """`document` may hold NumPy arrays and scalars anywhere."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def reference(value: Any) -> Any:
+            if isinstance(value, np.generic):
+                return value.item()
+            name = f"{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.ascontiguousarray(value), allow_pickle=False)
+            return {"array": name}
+
+        text = json.dumps(document, default=reference, indent=1)
+        with archive.open(DOCUMENT, "w") as member:
+            member.write(text.encode())
+    return buffer.getvalue()
+
+
+class Archive:
+    def __init__(self, data: bytes) -> None:
+        self._zip = zipfile.ZipFile(io.BytesIO(data))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._zip.namelist()
+
+    def header(self) -> dict[str, Any]:
+        """The document without its arrays."""
+        return json.loads(self._zip.read(DOCUMENT))
+
+    def document(self) -> dict[str, Any]:
+        return json.loads(self._zip.read(DOCUMENT), object_hook=self._resolved)
+
+    def _resolved(self, entry: dict[str, Any]) -> Any:
+        if entry.keys() != {"array"}:
+            return entry
+        # Reading the member whole checks its CRC before anything in it is believed.
+        array = np.lib.format.read_array(io.BytesIO(self._zip.read(entry["array"])), allow_pickle=False)
+        return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -1,0 +1,107 @@
+"""Saving and loading models. A file holds data only, so opening one runs no code."""
+
+import os
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, fields
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+from fsspec.core import url_to_fs
+
+from ..models.catalogue import MODELS
+from ..models.model import Model
+from .archive import DOCUMENT, Archive, pack
+from .parts import dump_counts, dump_samples, ensure, load_counts, load_samples
+
+FORMAT_VERSION = 1
+
+Path = str | os.PathLike[str]
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pa.ArrowException,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def to_bytes(model: Model) -> bytes:
+    learned = {field.name: getattr(model, field.name) for field in fields(model)[2:]}
+    if "samples" in learned:
+        learned["samples"] = dump_samples(learned["samples"], model.counts.classes)
+    settings = {name: list(value) if np.ndim(value) else value for name, value in asdict(model.settings).items()}
+    return pack(
+        {
+            "version": FORMAT_VERSION,
+            "model": model.kind,
+            "settings": settings,
+            "counts": dump_counts(model.counts),
+            "learned": learned,
+        }
+    )
+
+
+def from_bytes(data: bytes, name: str) -> Model:
+    if not data.startswith(b"PK") and len(data) > 1:
+        raise ValueError(f"{name!r} is not a distbayes model file.")
+    try:
+        archive = Archive(data)
+        version = archive.header()["version"] if DOCUMENT in archive else None
+        if version == FORMAT_VERSION:
+            return _model(archive.document())
+    except _DAMAGE as error:
+        raise ValueError(f"The model file {name!r} is truncated or corrupt: {error}.") from error
+    if version is None:
+        raise ValueError(f"{name!r} is not a distbayes model file.")
+    raise ValueError(
+        f"{name!r} has format version {version!r}, and this distbayes reads up to {FORMAT_VERSION}. Upgrade distbayes."
+    )
+
+
+def _model(document: dict[str, Any]) -> Model:
+    if document["model"] not in MODELS:
+        raise ValueError(f"its model, {document['model']!r}, is unknown here; a newer distbayes may have written it")
+    model_type, counts, learned = MODELS[document["model"]], load_counts(document["counts"]), document["learned"]
+    if "samples" in learned:
+        learned["samples"] = load_samples(learned["samples"], counts)
+    settings = model_type.settings_type(**document["settings"])
+    settings.validate()
+    model = model_type(settings, counts, **learned)
+    ensure(model.is_consistent(), "tables and structure")
+    return model
+
+
+def save(model: Model, path: Path, storage_options: Mapping[str, Any] | None = None) -> None:
+    """Write beside `path` and then rename, so that a failure leaves any old file whole."""
+    data = to_bytes(model)
+    filesystem, target = url_to_fs(os.fspath(path), **(storage_options or {}))
+    if filesystem.isdir(target):
+        raise IsADirectoryError(f"Cannot save a model as {target!r}, which is a folder.")
+    folder = posixpath.dirname(target)
+    staged = posixpath.join(folder, f".{uuid4().hex}.partial")
+    filesystem.makedirs(folder, exist_ok=True)
+    try:
+        filesystem.pipe_file(staged, data)
+        filesystem.mv(staged, target)
+    except BaseException:
+        with suppress(OSError):
+            filesystem.rm_file(staged)
+        raise
+
+
+def load(path: Path, storage_options: Mapping[str, Any] | None = None) -> Model:
+    filesystem, source = url_to_fs(os.fspath(path), **(storage_options or {}))
+    with filesystem.open(source) as file:
+        start = file.read(2)  # so that a huge file of another kind is not read whole
+        return from_bytes(start + (file.read() if start == b"PK" else b""), source)

@@ -1,0 +1,33 @@
+"""The Spark backend, and the classifiers as `pyspark.ml` estimators."""
+
+from importlib.util import find_spec
+
+if find_spec("pyspark") is None:
+    raise ImportError(
+        "distbayes.spark needs PySpark 4.0 or later, and Java 17 to run Spark. "
+        "Install distbayes with its spark extra: pip install '.[spark]' in a clone."
+    )
+
+from .estimators import (
+    A2DEClassifier,
+    AODEClassifier,
+    FlexibleNaiveBayes,
+    HiddenNaiveBayesClassifier,
+    KDBClassifier,
+    NaiveBayesClassifier,
+    TANClassifier,
+)
+from .model import BayesModel
+from .parquet import scan_parquet
+
+__all__ = [
+    "A2DEClassifier",
+    "AODEClassifier",
+    "BayesModel",
+    "FlexibleNaiveBayes",
+    "HiddenNaiveBayesClassifier",
+    "KDBClassifier",
+    "NaiveBayesClassifier",
+    "TANClassifier",
+    "scan_parquet",
+]

@@ -1,0 +1,113 @@
+"""What a DataFrame and a direct scan of parquet have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructField
+
+from ..core.aggregate import Scorer, score_all
+from ..core.data.batch import Batch, batches
+from ..core.data.frames import Table
+from ..core.data.schema import Schema, labelled_columns, positional_names
+from .datatypes import arrow_type, spark_type
+from .reduce import Records, SparkDataset
+from .transport import Parcel
+from .vectors import as_matrix
+
+Compute = Callable[[pa.Table], list[pa.Array]]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A DataFrame, and how an executor turns one of its partitions into tables of the wanted columns."""
+
+    frame: DataFrame
+    tables: Callable[[Records], Iterator[pa.Table]]
+    schema: pa.Schema
+    n_partitions: int | None = None
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    """Plain columns, or with a `width`, one column of vectors."""
+
+    names: list[str]
+    width: int | None = None
+
+    def of(self, table: pa.Table) -> Table:
+        return (
+            table.select(self.names)
+            if self.width is None
+            else as_matrix(table[self.names[0]], self.width, self.names[0])
+        )
+
+    def types(self, schema: pa.Schema) -> pa.Schema:
+        if self.width is None:
+            return pa.schema(map(schema.field, self.names))
+        return pa.schema([(name, pa.float64()) for name in positional_names(self.width)])
+
+
+class SparkSource(ABC):
+    spark: SparkSession
+    columns: list[str]
+    all_columns: list[str]
+    named = True
+
+    @abstractmethod
+    def read(self, columns: list[str], fitted: Mapping[str, pa.DataType] | None) -> Reading: ...
+
+    @abstractmethod
+    def append(
+        self,
+        compute: Compute,
+        inputs: list[str],
+        fields: list[StructField],
+        keep: Sequence[str] | None,
+        fitted: Mapping[str, pa.DataType] | None,
+    ) -> DataFrame:
+        """The columns to `keep` (all, if None), followed by the `fields` that are computed from the `inputs`."""
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+        return self.dataset(FeatureColumns(features), label, weight, fitted)
+
+    def dataset(self, features: FeatureColumns, label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+        named = features.width is None
+        types = fitted.types_by(features.names, label) if fitted and named else None
+        reading = self.read(labelled_columns(features.names, label, weight), types)
+        schema = Schema(features.types(reading.schema), reading.schema.field(label), named)
+        return SparkDataset(
+            schema, reading.frame, partial(_batches, reading.tables, features, label, weight), reading.n_partitions
+        )
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> DataFrame:
+        type_ = spark_type(scorer.type)
+        compute = partial(_score, Parcel(self.spark, scorer), features, arrow_type(type_))
+        fields = [StructField(name, type_) for name in scorer.names]
+        return self.append(compute, features, fields, keep, scorer.schema.types_by(features))
+
+
+def require_free(fields: list[StructField], kept: Sequence[str]) -> None:
+    if clashes := [field.name for field in fields if field.name.lower() in map(str.lower, kept)]:
+        raise ValueError(f"The output column {clashes[0]!r} already exists. Rename or drop one of them.")
+
+
+def _batches(
+    tables: Callable[[Records], Iterator[pa.Table]],
+    features: FeatureColumns,
+    label: str,
+    weight: str | None,
+    records: Records,
+) -> Iterator[Batch]:
+    for table in tables(records):
+        yield from batches(features.of(table), table[label], None if weight is None else table[weight])
+
+
+def _score(parcel: Parcel, features: list[str], type_: pa.DataType, table: pa.Table) -> list[pa.Array]:
+    results = score_all(parcel.open(), table.select(features))
+    return [pa.array(np.ascontiguousarray(column)).cast(type_) for column in np.atleast_2d(results.T)]

@@ -1,0 +1,107 @@
+"""Moving large values between the driver and the executors, within Spark's default limits."""
+
+import builtins
+import hashlib
+import pickle
+import re
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.errors import PythonException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+PIECES = "source int, piece int, checksum long, data binary"  # the schema of values that are cut into rows
+
+_PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
+_INLINE_BYTES = 1 << 19
+_opened: dict[str, Any] = {}  # on a worker, the last values opened, along with whatever they have derived
+
+
+class Parcel:
+    """A value on its way to the executors, which each unpickle it once."""
+
+    def __init__(self, spark: SparkSession, value: Any) -> None:
+        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        self._name = f"distbayes-{hashlib.sha256(data).hexdigest()}"
+        self._inline, self._broadcast = data if len(data) <= _INLINE_BYTES else None, None
+        if self._inline is None and is_connect(spark):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, self._name).write_bytes(data)
+                spark.addArtifact(str(Path(folder, self._name)), file=True)
+        elif self._inline is None:
+            self._broadcast = spark.sparkContext.broadcast(data)
+
+    def open(self) -> Any:
+        if self._name not in _opened:
+            while len(_opened) > 2:
+                del _opened[next(iter(_opened))]
+            _opened[self._name] = pickle.loads(self._bytes())
+        return _opened[self._name]
+
+    def close(self) -> None:
+        """Free the executors' memory, once no job will open this again."""
+        if self._broadcast is not None:
+            self._broadcast.destroy(blocking=True)
+
+    def _bytes(self) -> bytes:
+        if self._inline is not None or self._broadcast is not None:
+            return self._inline or self._broadcast.value  # type: ignore[union-attr]
+        from pyspark.core.files import SparkFiles  # which a Connect client may not have
+
+        return Path(SparkFiles.get(self._name)).read_bytes()
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def as_pieces(source: int, data: bytes) -> Iterator[pa.RecordBatch]:
+    schema = pa.schema({"source": pa.int32(), "piece": pa.int32(), "checksum": pa.int64(), "data": pa.binary()})
+    checksum = zlib.crc32(data)
+    for piece, start in enumerate(range(0, len(data), _PIECE_BYTES)):
+        yield pa.record_batch([[source], [piece], [checksum], [data[start : start + _PIECE_BYTES]]], schema=schema)
+
+
+def from_pieces(rows: Iterable[tuple[Any, ...]]) -> Iterator[bytes]:
+    """Each source's value, from rows that are grouped by source."""
+    for _, group in groupby(rows, itemgetter(0)):
+        pieces = sorted(group, key=itemgetter(1))
+        data = b"".join(piece[3] for piece in pieces)
+        if {piece[2] for piece in pieces} != {zlib.crc32(data)}:
+            raise ValueError("Data that came through Spark is incomplete, or mixes two attempts of a task.")
+        yield data
+
+
+def fetch(pieces: DataFrame) -> bytes:
+    """The one value in `pieces`. Spread over partitions and fetched one by one, it never fills the driver's heap."""
+    # A null key hashes to 42, so the first piece comes first, and a small value needs no other partition.
+    with plain_errors():
+        rows = iter(pieces.repartition(42, F.nullif("piece", F.lit(0))).toLocalIterator())
+        first = next(rows)
+        if zlib.crc32(first["data"]) == first["checksum"]:
+            return bytes(first["data"])
+        (data,) = from_pieces(chain([first], rows))
+    return data
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raise an executor's complaint about the data as it would be raised here."""
+    try:
+        yield
+    except Exception as error:
+        text = str(error) if isinstance(error, PythonException) else str(getattr(error, "java_exception", error))
+        if complaints := re.findall(
+            r"^(?:[\w.]+\.)?(ValueError|TypeError|OSError|FileNotFoundError|ImportError|Outgrown): (.+)$", text, re.M
+        ):
+            kind, message = complaints[-1]
+            raise getattr(builtins, kind, ValueError)(message) from error
+        raise

@@ -1,0 +1,59 @@
+"""Spark in processes of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import distbayes
+
+from ..helpers import ROOT, SPARK_ENVIRONMENT, cut_up, mixed_table, write_parts
+
+
+def run(*command, **environment):
+    environment = os.environ | SPARK_ENVIRONMENT | environment
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    result = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout[-5000:] + result.stderr[-5000:]
+    return result.stdout
+
+
+def test_spark_connect():
+    output = run(
+        sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("test_estimators.py"), DISTBAYES_TEST_CONNECT="1"
+    )
+    assert " passed" in output
+    assert "skipped" not in output
+
+
+def test_spark_submit_ships_the_package(tmp_path):
+    copy = shutil.copytree(
+        ROOT / "distbayes", tmp_path / "copy/distbayes", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    with (copy / "core/__init__.py").open("a") as source:  # to show that the executors run the shipped copy
+        source.write(f"import os\nopen(os.path.join({str(tmp_path)!r}, f'imported-{{os.getpid()}}'), 'w').close()\n")
+    package = shutil.make_archive(tmp_path / "distbayes", "zip", tmp_path / "copy")
+    table = mixed_table()
+    data = write_parts(tmp_path / "data", cut_up(table, 1000))
+    options = "--master", "local-cluster[2,1,1024]", "--conf", "spark.ui.enabled=false", "--py-files", package
+    output = run("spark-submit", *options, ROOT / "examples/spark_job.py", data, "label", tmp_path / "model")
+    assert float(output.split("accuracy: ")[1].split()[0]) > 0.8
+    assert distbayes.load(tmp_path / "model").score(table, "label") > 0.8
+    assert len(list(tmp_path.glob("imported-*"))) > 1
+
+
+def test_without_pyspark_only_spark_is_missing():
+    code = """
+import sys; sys.modules["pyspark"] = None
+import distbayes
+print(distbayes.KDBClassifier().fit([[0], [1]], ["a", "b"]).predict([[1]]))
+try:
+    import distbayes.spark
+except ImportError as error:
+    print(error)
+"""
+    output = run(sys.executable, "-c", code)
+    assert "['b']" in output
+    assert "Java 17" in output
+    assert "spark extra" in output

@@ -1,0 +1,134 @@
+import io
+import json
+import pickle
+import zipfile
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from fsspec.implementations.local import LocalFileSystem
+
+import distbayes
+from distbayes import KDBClassifier, NaiveBayesClassifier
+from distbayes.core.models.catalogue import MODELS
+
+from .helpers import assert_same_model, every_classifier, mixed_table
+
+TABLE = mixed_table(500)
+SAVED = Path(__file__).parent / "saved_models"
+
+
+@every_classifier
+def test_a_loaded_model_is_the_same(tmp_path, classifier):
+    model = classifier(alpha=np.float64(0.5), class_prior=np.array([0.2, 0.3, 0.5]), categorical_features=("size",))
+    model.fit(TABLE, "label", np.linspace(0, 2, 500)).save(tmp_path / "new/model")
+    loaded = distbayes.load(tmp_path / "new/model")
+    assert type(loaded) is classifier
+    assert_same_model(loaded, model, TABLE)
+    np.testing.assert_array_equal(loaded.predict_proba(TABLE), model.predict_proba(TABLE))
+    np.testing.assert_equal(loaded.get_params(), model.get_params())
+    assert list((tmp_path / "new").iterdir()) == [tmp_path / "new/model"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["é", ""],
+        [b"\xff", b"a"],
+        [True, False],
+        [2**63 - 1, 1],
+        [date(2020, 1, 1), date(1, 1, 1)],
+        [Decimal(3), Decimal(10)],
+    ],
+    ids=str,
+)
+def test_values_and_labels_keep_their_types(values):
+    table = pa.table({"x": values, "label": values})
+    NaiveBayesClassifier().fit(table, "label").save("memory://models/typed")
+    assert repr(distbayes.load("memory://models/typed").predict(table).tolist()) == repr(values)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("version", sorted(path.name for path in SAVED.glob("v*")))
+def test_files_of_every_format_version_open(version, kind):
+    model, rows = distbayes.load(SAVED / version / f"{kind}.distbayes"), pq.read_table(SAVED / version / "rows.parquet")
+    np.testing.assert_allclose(model.predict_proba(rows), rows[kind].to_pylist(), rtol=0, atol=1e-9)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    KDBClassifier().fit(TABLE, "label").save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_failed_save_leaves_the_old_file_whole(saved, monkeypatch):
+    def fill_the_disk(self, path, data):
+        Path(path).write_bytes(data[:100])
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(LocalFileSystem, "pipe_file", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        NaiveBayesClassifier().fit(TABLE, "label").save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_damage_is_reported_or_harmless(saved):
+    data, expected, rng = saved.read_bytes(), distbayes.load(saved), np.random.default_rng(0)
+    for length in (2, 100, len(data) - 1):
+        saved.write_bytes(data[:length])
+        with pytest.raises(ValueError, match="truncated or corrupt"):
+            distbayes.load(saved)
+    complaints = []
+    for position in rng.integers(2, len(data), 200):
+        saved.write_bytes(data[:position] + bytes([data[position] ^ 0xFF]) + data[position + 1 :])
+        try:
+            assert_same_model(distbayes.load(saved), expected, TABLE[:5])  # such as a changed time stamp
+        except ValueError as error:
+            complaints.append(str(error))
+    assert len(complaints) > 100
+    assert all(str(saved) in complaint for complaint in complaints)
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    document = json.loads(members["distbayes.json"])
+    change(document, members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (members | {"distbayes.json": json.dumps(document)}).items():
+            archive.writestr(name, data)
+
+
+def pickled_array(document, members):
+    buffer = io.BytesIO()
+    np.save(buffer, np.array([print], object))
+    members["0.npy"] = buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document, members: document.update(version=99), "format version 99.*Upgrade"),
+        (lambda document, members: document["counts"]["features"][0].update(missing=True), "inconsistent"),
+        (lambda document, members: document["learned"]["parents"].reverse(), "inconsistent"),
+        (pickled_array, "allow_pickle=False"),
+    ],
+)
+def test_files_that_do_not_add_up_are_refused(saved, change, message):
+    rewrite(saved, change)
+    with pytest.raises(ValueError, match=message):
+        distbayes.load(saved)
+
+
+def test_foreign_files_are_refused(tmp_path):
+    (tmp_path / "pickle").write_bytes(pickle.dumps(KDBClassifier()))
+    np.savez(tmp_path / "arrays.npz", np.zeros(3))
+    for name in ("pickle", "arrays.npz"):
+        with pytest.raises(ValueError, match=f"{name}' is not a distbayes model file"):
+            distbayes.load(tmp_path / name)
