@@ -52,26 +52,25 @@ def spark(shape, cache, models):
     def fit(name, estimator, data):
         fitted[name] = estimator.fit(data() if callable(data) else data)
 
-    def transform(name):
-        run(fitted[name].transform(frame).select("probability", "prediction"))
+    def transform(name, kept):
+        run(fitted[name].transform(frame).select(*kept, "probability", "prediction"))
 
-    mllib_fit, mllib_transform = map(
-        seconds, (partial(fit, "MLlib", mllib_pipeline(features), frame), partial(transform, "MLlib"))
-    )
+    outputs = {"all columns": frame.columns, "results only": []}
+    mllib_fit = seconds(partial(fit, "MLlib", mllib_pipeline(features), frame))
+    mllib_transforms = [seconds(partial(transform, "MLlib", kept)) for kept in outputs.values()]
     for name, model in models.items():
-        estimator = getattr(distbayes.spark, model.__name__)(featuresCols=features)
-        bare, from_frame, from_scan, scoring = best_seconds(
-            lambda: run(frame.mapInArrow(drain, "nothing int")),
-            partial(fit, name, estimator, frame),
-            partial(fit, name, estimator, partial(distbayes.spark.scan_parquet, spark, folder)),
-            partial(transform, name),
-        )
-        passes = PASSES.get(name, 1)
-        yield Result(
-            "Fit, Spark DataFrame", name, n_rows, from_frame, f"{passes} x bare mapInArrow", passes * bare, at_most=1.3
-        )
+        estimator, passes = getattr(distbayes.spark, model.__name__)(featuresCols=features), PASSES.get(name, 1)
+        (from_scan,) = best_seconds(partial(fit, name, estimator, partial(distbayes.spark.scan_parquet, spark, folder)))
         yield Result("Fit, Spark scan", name, n_rows, from_scan, "MLlib pipeline", mllib_fit, at_least=25)
-        yield Result("Transform, Spark", name, n_rows, scoring, "MLlib pipeline", mllib_transform, at_least=2)
+        bare, ours = best_seconds(
+            lambda: run(frame.mapInArrow(drain, "nothing int")), partial(fit, name, estimator, frame)
+        )
+        yield Result(
+            "Fit, Spark DataFrame", name, n_rows, ours, f"{passes} x bare mapInArrow", passes * bare, at_most=1.3
+        )
+        for (output, kept), theirs in zip(outputs.items(), mllib_transforms, strict=True):
+            ours = seconds(partial(transform, name, kept))
+            yield Result(f"Transform, Spark, {output}", name, n_rows, ours, "MLlib pipeline", theirs, at_least=2)
 
 
-PASSES = {"KDB": 2, "Weighted": 3}
+PASSES = {"KDB": 2, "Weighted": 2}

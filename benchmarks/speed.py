@@ -13,7 +13,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 import distbayes
 
 from .spark import spark
-from .timing import Result, best_seconds
+from .timing import Result, best_seconds, seconds
 
 MODELS = {
     "NB": distbayes.NaiveBayesClassifier,
@@ -23,6 +23,7 @@ MODELS = {
     "HNB": distbayes.HiddenNaiveBayesClassifier,
     "A2DE": distbayes.A2DEClassifier,
     "Flexible": distbayes.FlexibleNaiveBayes,
+    "Weighted": distbayes.WeightedKDBClassifier,
 }
 
 
@@ -89,6 +90,22 @@ def densities(shape, cache, models):
         yield Result(work, "Flexible", shape.memory_rows, ours, "GaussianNB", theirs, at_least=1)
 
 
+def boosting(shape, cache, models):
+    """LightGBM gets its data in memory, and weighted KDB reads the files."""
+    if "Weighted" not in models:
+        return
+    from lightgbm import LGBMClassifier
+
+    for kind in ("categorical", "mixed"):
+        folder, model, peer = shape.parquet(kind, cache), models["Weighted"](), LGBMClassifier(reg_lambda=1, verbose=-1)
+        X = pq.read_table(folder).to_pandas(strings_to_categorical=True)
+        y, rows = X.pop("label"), X[: shape.memory_rows]
+        (ours,), theirs = best_seconds(partial(model.fit, folder, "label")), seconds(partial(peer.fit, X, y))
+        yield Result(f"Fit, {kind}", "Weighted", len(X), ours, "LightGBM", theirs, at_least=10)
+        ours, theirs = best_seconds(partial(model.predict_proba, rows), partial(peer.predict_proba, rows))
+        yield Result(f"Predict, {kind}", "Weighted", len(rows), ours, "LightGBM", theirs, at_least=5)
+
+
 def latency(shape, cache, models):
     X, y = shape.sample(1000, 0)
     for name in models:
@@ -104,6 +121,7 @@ SUITES = {
     "dask-frame": dask_frame,
     "memory": memory,
     "densities": densities,
+    "boosting": boosting,
     "latency": latency,
     "spark": spark,
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         KDBClassifier,
         NaiveBayesClassifier,
         TANClassifier,
+        WeightedKDBClassifier,
         load,
     )
     from .univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
@@ -28,6 +29,7 @@ __all__ = [
     "NaiveBayesClassifier",
     "NormalEstimator",
     "TANClassifier",
+    "WeightedKDBClassifier",
     "load",
 ]
 

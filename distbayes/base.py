@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from .core.aggregate import Scorer
+from .core.aggregate import Dataset, Scorer
 from .core.encoding.encoders import UNCUT, Categories, Intervals
+from .core.evaluation.aggregates import Accuracy
 from .core.models.model import Model
-from .core.predictions import Accuracy, Labels, Probabilities
+from .core.predictions import Labels, Probabilities
 from .core.settings import is_count, require
 from .core.storage.model_file import Path, save
 from .inputs import dataset_of, features_of, require_named, source_of
+
+if TYPE_CHECKING:
+    from .core.evaluation.report import Evaluation
 
 _N_BINS = """n_bins : int, "auto" or None, default="auto"
         How numeric columns are cut: where the class changes (MDL), into this many quantiles, or not at all."""
@@ -87,14 +91,28 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """The logarithms of `predict_proba`, which stay finite where it underflows."""
         return self._map(Probabilities(self._model, logarithms=True), X, keep)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
-        model = self._model
-        data = dataset_of(source_of(X, self.n_jobs), y, sample_weight, type(self).__name__, model.schema)
-        correct, total = data.aggregate(Accuracy(model))
+        correct, total = self._rows(X, y, sample_weight).aggregate(Accuracy(self._model))
         if not total:
             raise ValueError("There are no rows to score: none has both a label and a weight above zero.")
         return float(correct / total)
+
+    def evaluate(self, data: Any, label: Any = None, sample_weight: Any = None) -> "Evaluation":
+        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass on any engine.
+
+        Takes what `fit` takes. ``label`` defaults to the column that was fitted.
+        """
+        from .core.evaluation.report import evaluate  # which needs pandas
+
+        return evaluate(self._model, self._rows(data, label, sample_weight))
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        """Labelled rows with the fitted features."""
+        model, source = self._model, source_of(X, self.n_jobs)
+        if y is None and source.named and model.counts.classes.name in source.all_columns:
+            y = model.counts.classes.name
+        return dataset_of(source, y, sample_weight, type(self).__name__, model.schema)
 
     def save(self, path: Path, *, storage_options: Mapping[str, Any] | None = None) -> None:
         """Write the model to one file, local or at an fsspec URL, which `distbayes.load` opens on any engine.

@@ -15,6 +15,7 @@ from .core.models.kdb import KDB, KDBSettings
 from .core.models.model import Model
 from .core.models.naive import NaiveBayes
 from .core.models.tan import TAN
+from .core.models.weighted import WeightedKDB, WeightedSettings
 from .core.settings import DiscreteSettings
 from .core.storage import model_file
 
@@ -58,8 +59,22 @@ class TANClassifier(BayesClassifier, DiscreteSettings):
         return self._model.parents.copy()
 
 
+class _KDBStructure:
+    _model: Any
+
+    @property
+    def order_(self) -> np.ndarray:
+        """The features by falling mutual information with the class."""
+        return self._model.order.copy()
+
+    @property
+    def parents_(self) -> list[np.ndarray]:
+        """Each feature's parents, the strongest dependence first."""
+        return [parents.copy() for parents in self._model.parents]
+
+
 @dataclass(eq=False, repr=False)
-class KDBClassifier(BayesClassifier, KDBSettings):
+class KDBClassifier(_KDBStructure, BayesClassifier, KDBSettings):
     """The k-dependence Bayesian classifier: each feature also depends on up to k more informative ones.
 
     Parameters
@@ -79,15 +94,28 @@ class KDBClassifier(BayesClassifier, KDBSettings):
 
     model_type = KDB
 
-    @property
-    def order_(self) -> np.ndarray:
-        """The features by falling mutual information with the class."""
-        return self._model.order.copy()
+
+@dataclass(eq=False, repr=False)
+class WeightedKDBClassifier(_KDBStructure, BayesClassifier, WeightedSettings):
+    """The most accurate of the classifiers, with calibrated probabilities and nothing to tune.
+
+    It takes KDB's structure, shrinks each estimate toward the one with a parent fewer, and weighs
+    every step by how well it predicts rows that were left out.
+
+    Parameters
+    ----------
+    k : int, default=5
+        The most parents that a feature may have. The last ones are dropped to fit ``max_table_size``.
+    {n_bins}
+    {parameters}
+    """
+
+    model_type = WeightedKDB
 
     @property
-    def parents_(self) -> list[np.ndarray]:
-        """Each feature's parents, the strongest dependence first."""
-        return [parents.copy() for parents in self._model.parents]
+    def weights_(self) -> np.ndarray:
+        """Per feature, the weight of its own value and then of each of its parents. 0 beyond the last."""
+        return self._model.weights.copy()
 
 
 @dataclass(eq=False, repr=False)

@@ -25,6 +25,7 @@ CLASSIFIERS = [
     distbayes.A2DEClassifier(),
     distbayes.HiddenNaiveBayesClassifier(),
     distbayes.FlexibleNaiveBayes(bandwidth="silverman"),
+    distbayes.WeightedKDBClassifier(),
 ]
 
 

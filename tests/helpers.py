@@ -17,6 +17,7 @@ from distbayes import (
     KDBClassifier,
     NaiveBayesClassifier,
     TANClassifier,
+    WeightedKDBClassifier,
 )
 
 COUNT_BASED = [
@@ -27,7 +28,7 @@ COUNT_BASED = [
     A2DEClassifier,
     HiddenNaiveBayesClassifier,
 ]
-CLASSIFIERS = [*COUNT_BASED, FlexibleNaiveBayes]
+CLASSIFIERS = [*COUNT_BASED, FlexibleNaiveBayes, WeightedKDBClassifier]
 
 ROOT = Path(__file__).parent.parent
 SPARK_ENVIRONMENT = {

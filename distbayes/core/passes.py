@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .aggregate import Dataset
+from .aggregate import Aggregate, Both, Dataset
 from .data.batch import Totals
 from .encoding.classes import Classes
 from .encoding.encoding import Encoding
@@ -23,21 +24,32 @@ from .tables.layout import Shape, all_scopes
 class Passes:
     """Surveys a data set, then counts it into whichever tables a learner asks for."""
 
-    def __init__(self, data: Dataset, settings: Settings, scopes: np.ndarray) -> None:
-        """The survey already counts `scopes`, if no column needs cutting or pooling."""
+    def __init__(self, data: Dataset, settings: Settings, scopes: np.ndarray, refine_cuts: bool = True) -> None:
+        """The survey already counts `scopes`, if no column needs cutting or pooling.
+
+        Without `refine_cuts`, no pass is spent on the rank error of cuts.
+        """
+        self._refine_cuts = refine_cuts
         self._data, self._policy, self._cap = data, Policy.of(data.schema, settings), AUTO_CATEGORIES
         self._survey = Survey(self._policy, scopes)
         self._surveyed = data.aggregate(self._survey)
+        check_rows(self._surveyed.totals, self._surveyed.classes.name, "fit")
         check_labels(self._surveyed.classes, self._surveyed.totals, settings.class_prior)
 
     def count(self, scopes: np.ndarray) -> Counts:
         surveyed = self._surveyed
         if isinstance(surveyed, Counts) and np.array_equal(scopes, surveyed.tables.scopes):
             return surveyed
-        encoding = self._fitting_encoding(scopes)
-        counts = self._data.aggregate(Counting(encoding, surveyed.classes, scopes, self._policy.budget))
+        return self.recount(self._fitting_encoding(scopes), scopes)[0]
+
+    def recount(
+        self, encoding: Encoding, scopes: np.ndarray, extra: Aggregate[Any] | None = None
+    ) -> tuple[Counts, Any]:
+        """One more pass, which also gives the state of an `extra` aggregate."""
+        counting = Counting(encoding, self._surveyed.classes, scopes, self._policy.budget)
+        counts, state = self._data.aggregate(Both(counting, extra)) if extra else (self._data.aggregate(counting), None)
         self._require_same_rows(counts, counts.encoding == encoding)
-        return counts
+        return counts, state
 
     def _fitting_encoding(self, scopes: np.ndarray) -> Encoding:
         """Halve the cap on the settings left on "auto" until the tables fit."""
@@ -68,7 +80,9 @@ class Passes:
 
     @cached_property
     def _columns(self) -> list[Column]:
-        return describe_columns(self._survey.profile(self._surveyed), len(self._policy.schema.names), self._look_closer)
+        return describe_columns(
+            self._survey.profile(self._surveyed), len(self._policy.schema.names), self._look_closer, self._refine_cuts
+        )
 
     def _look_closer(self, focus: dict[int, Focus]) -> Profile:
         profile = self._data.aggregate(Profiling(self._policy, focus))
@@ -91,11 +105,6 @@ def count_all(data: Dataset, settings: Settings, arity: int) -> Counts:
 
 
 def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
-    if not totals.rows:
-        cause = f"the label {classes.name!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
-        raise ValueError(f"There are no rows to fit: {cause or 'the data is empty, or every weight is zero'}.")
-    if totals.weight > 1e100:
-        raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
     if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
         raise ValueError(
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
@@ -103,5 +112,13 @@ def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] 
         )
     if class_prior is not None and len(class_prior) != len(classes):
         raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
+
+
+def check_rows(totals: Totals, label: str, purpose: str) -> None:
+    if not totals.rows:
+        cause = f"the label {label!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
+        raise ValueError(f"There are no rows to {purpose}: {cause or 'the data is empty, or every weight is zero'}.")
+    if totals.weight > 1e100:
+        raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
     if totals.unlabelled:
-        warnings.warn(f"Left out {totals.unlabelled:,} rows whose label {classes.name!r} is missing.", stacklevel=2)
+        warnings.warn(f"Left out {totals.unlabelled:,} rows whose label {label!r} is missing.", stacklevel=2)

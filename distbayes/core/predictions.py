@@ -1,11 +1,11 @@
-"""A model's outputs as scorers that a backend can map, and its accuracy as an aggregate."""
+"""A model's outputs as scorers that a backend can map."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from .data.batch import Batch, Features
+from .data.batch import Features
 from .data.schema import Schema
 from .kernels.scoring import normalise
 from .models.model import Model
@@ -33,8 +33,8 @@ class Probabilities:
         return pa.float64()
 
     def __call__(self, features: Features, out: np.ndarray) -> None:
-        self.model.log_scores(features, out)
-        normalise(out, out.ravel(), self.logarithms)
+        for _, _, scores in self.model.score_blocks(features, out):
+            normalise(scores, scores.ravel(), self.logarithms)
 
 
 @dataclass(frozen=True)
@@ -58,31 +58,5 @@ class Labels:
         return self.model.counts.classes.type
 
     def __call__(self, features: Features, out: np.ndarray) -> None:
-        out[:] = self.model.counts.classes.labels[_likeliest(self.model, features, len(out))]
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """The state is the weight of the rows predicted correctly, and of all rows."""
-
-    model: Model
-
-    def empty(self) -> np.ndarray:
-        return np.zeros(2)
-
-    def fold(self, state: np.ndarray, batch: Batch) -> np.ndarray:
-        if not len(batch):
-            return state
-        correct = _likeliest(self.model, batch.features, len(batch)) == self.model.counts.classes.encode(batch.labels)
-        return state + np.array(
-            [correct.sum() if batch.weights is None else batch.weights[correct].sum(), batch.totals.weight]
-        )
-
-    def merge(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return left + right
-
-
-def _likeliest(model: Model, features: Features, n_rows: int) -> np.ndarray:
-    scores = np.empty((n_rows, len(model.counts.classes)))
-    model.log_scores(features, scores)
-    return scores.argmax(axis=1)
+        for rows, _, scores in self.model.score_blocks(features):
+            out[rows] = self.model.counts.classes.labels[scores.argmax(axis=1)]

@@ -34,10 +34,10 @@ def mutual_information(counts: Counts) -> np.ndarray:
 
 
 def conditional_mutual_information(pairs: Counts) -> np.ndarray:
-    """The matrix of I(X_i; X_j | Y), with a zero diagonal, from the tables of all pairs."""
+    """The matrix of I(X_i; X_j | Y), with a zero diagonal, from the tables of all pairs. Zero without them."""
     n_features = len(pairs.encoding.encoders)
     matrix = np.zeros((n_features, n_features))
-    if n_features > 1:
+    if pairs.tables.scopes.shape[1] == 2:
         of_class, total = _class_entropy(pairs)
         single, (i, j) = _joint_entropies(pairs.singles(), total), pairs.tables.scopes.T
         matrix[i, j] = matrix[j, i] = single[i] + single[j] - _joint_entropies(pairs.tables, total) - of_class

@@ -16,6 +16,7 @@ from .estimators import (
     KDBClassifier,
     NaiveBayesClassifier,
     TANClassifier,
+    WeightedKDBClassifier,
 )
 from .model import BayesModel
 from .parquet import scan_parquet
@@ -29,5 +30,6 @@ __all__ = [
     "KDBClassifier",
     "NaiveBayesClassifier",
     "TANClassifier",
+    "WeightedKDBClassifier",
     "scan_parquet",
 ]

@@ -20,6 +20,7 @@ from .transport import PIECES, Parcel, as_pieces, fetch
 
 if TYPE_CHECKING:
     from ..base import BayesClassifier
+    from ..core.evaluation.report import Evaluation
 
 
 class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
@@ -92,6 +93,15 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         for name in (self.getOrDefault(param) for param in params if param in VECTORS):
             scored = scored.withColumn(name, array_to_vector(column(name))).withMetadata(name, metadata)
         return scored
+
+    def evaluate(self, dataset: Any, label: str | None = None, weightCol: str | None = None) -> "Evaluation":
+        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass. `label` defaults to `labelCol`."""
+        from ..core.evaluation.report import evaluate  # which needs pandas
+
+        source, label = as_source(dataset), label or self.getOrDefault("labelCol")
+        require_columns([label], source.all_columns, "label")
+        require_columns([weightCol] if weightCol else [], source.all_columns, "weight")
+        return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_parcel": None}

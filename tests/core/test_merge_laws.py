@@ -17,7 +17,7 @@ from distbayes.core.density.sampling import Sampling
 from distbayes.core.encoding.classes import Classes
 from distbayes.core.encoding.encoding import Encoding
 from distbayes.core.encoding.policy import Policy
-from distbayes.core.predictions import Accuracy
+from distbayes.core.evaluation.aggregates import Accuracy, Evaluating
 from distbayes.core.profile import profile
 from distbayes.core.profile.histogram import Histogram
 from distbayes.core.profile.profile import Profiling
@@ -25,6 +25,7 @@ from distbayes.core.profile.survey import Survey
 from distbayes.core.settings import DiscreteSettings, Settings
 from distbayes.core.tables.counts import Counting, Counts
 from distbayes.core.tables.layout import all_scopes
+from distbayes.core.weighting.rows import RowSampling
 
 from ..helpers import contents
 
@@ -83,6 +84,16 @@ class Rounded:
         return np.allclose(self.values, other.values, rtol=1e-12, atol=1e-12)
 
 
+def view_rows(rows):
+    order = np.argsort(rows.store.index.keys)[:3]  # a state may hold more than its size between prunings
+    return rows.codes[order].tolist(), rows.store.counts[order].tolist()
+
+
+def view_outcomes(state):
+    sums = np.concatenate((state.confusion, state.loss, state.calibration, state.unseen), axis=None)
+    return state.classes, state.totals, Rounded(sums), [view_summary(curve) for curve in state.log_odds.values()]
+
+
 def view_survey(state):
     return view_counts(state) if isinstance(state, Counts) else view_profile(state)
 
@@ -116,6 +127,8 @@ AGGREGATES = {
         lambda: Survey(Policy.of(SCHEMA, Settings(max_categories=3)), all_scopes(3, 1)),
         view_survey,
     ),
+    "rows": (lambda: RowSampling(fitted().counts.encoding, fitted().counts.classes, 3), view_rows),
+    "evaluation": (lambda: Evaluating(fitted()), view_outcomes),
     "accuracy": (lambda: Accuracy(fitted()), np.ndarray.tolist),
 }
 

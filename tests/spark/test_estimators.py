@@ -133,6 +133,8 @@ def test_evaluators_agree_with_scikit_learn(frame, model):
         assert MulticlassClassificationEvaluator(labelCol="indexedLabel", metricName=name).evaluate(
             scored
         ) == pytest.approx(value)
+    for own in (model.evaluate(frame), local.evaluate(frame)):
+        assert (own.accuracy, own.log_loss) == pytest.approx((expected["accuracy"], expected["logLoss"]))
     binary = distbayes.AODEClassifier().fit(DISCRETE, "flag")
     auc = BinaryClassificationEvaluator(labelCol="indexedLabel").evaluate(
         BayesModel.from_local(binary).transform(frame)

@@ -45,6 +45,14 @@ def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.
     return features[j] if rows is None else features[j].take(rows)
 
 
+def length_of(features: Features) -> int:
+    return len(features if isinstance(features, np.ndarray) else features[0])
+
+
+def rows_of(features: Features, rows: slice) -> Features:
+    return features[rows] if isinstance(features, np.ndarray) else [column[rows] for column in features]
+
+
 def by_columns(features: Features) -> Features:
     """The same features, laid out for reading one column after another."""
     return np.asfortranarray(features) if isinstance(features, np.ndarray) else features

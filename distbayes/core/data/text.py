@@ -52,3 +52,8 @@ def dictionary_indices(column: pa.DictionaryArray) -> np.ndarray:
     """The indices, with one past the last value standing for null."""
     indices = column.indices
     return (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()
+
+
+def printable(value: object) -> str:
+    """A name or value as text, with any control characters spelt out so that a terminal does not obey them."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(value))

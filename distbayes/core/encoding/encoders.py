@@ -160,7 +160,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
             np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
     else:
         missing = is_missing(column)
-        if missing is None or not missing.all():
+        if len(column) and (missing is None or not missing.all()):
             _require_same_kind(encoder, column)
         out[:] = encoder.other_code if missing is None else np.where(missing, missing_code(encoder), encoder.other_code)
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..data.batch import Features, column_of
+from ..data.batch import Features, column_of, length_of
 from ..data.schema import Schema
 from ..data.values import NO_VALUES, naming
 from ..kernels.lookup import find_unseen
@@ -42,8 +42,7 @@ class Encoding:
 
     def encode(self, features: Features) -> np.ndarray:
         """The codes, one row of them per feature."""
-        is_matrix = isinstance(features, np.ndarray)
-        codes = np.empty((len(self.encoders), len(features if is_matrix else features[0])), self._code_type)
+        codes = np.empty((len(self.encoders), length_of(features)), self._code_type)
         singly: Iterable[int] = range(len(self.encoders))
         if isinstance(features, np.ndarray):
             packs, singly = self._matrix_plan(features.dtype)
@@ -77,7 +76,7 @@ class Encoding:
         """This encoding with any new values, and their codes."""
         encoding = self
         if not self.sizes.any():
-            n_rows = len(features if isinstance(features, np.ndarray) else features[0])
+            n_rows = length_of(features)
             spread = np.arange(0, n_rows, -(-n_rows // 1024))  # a sample usually shows every value
             encoding = self._including(features, dict.fromkeys(range(len(self.encoders)), spread), admit)
         codes = encoding.encode(features)

@@ -6,15 +6,15 @@ from numpy import uint64
 from .intrinsics import load_word
 from .jit import inlined, kernel
 
-_GOLDEN = uint64(0x9E3779B97F4A7C15)
+GOLDEN = uint64(0x9E3779B97F4A7C15)
 _MASKS = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 
 
 @inlined
 def _scatter(word: np.uint64) -> np.uint64:
     """Two rounds, since the keys of floats differ in their high bits and those of integers in their low ones."""
-    word = (word ^ (word >> uint64(32))) * _GOLDEN
-    return ((word ^ (word >> uint64(32))) * _GOLDEN) >> uint64(32)
+    word = (word ^ (word >> uint64(32))) * GOLDEN
+    return ((word ^ (word >> uint64(32))) * GOLDEN) >> uint64(32)
 
 
 @inlined
@@ -81,8 +81,8 @@ def number_strings(offsets: np.ndarray, data: np.ndarray, slots: np.ndarray, see
         if length > 8:
             tail = load_word(data, start + length - 8)
             for i in range(8, length - 8, 8):
-                digest = (digest * _GOLDEN) ^ load_word(data, start + i)
-            digest = (digest * _GOLDEN) ^ tail
+                digest = (digest * GOLDEN) ^ load_word(data, start + i)
+            digest = (digest * GOLDEN) ^ tail
         slot = _scatter(digest) & mask
         while slots[slot] >= 0:
             known = uint64(slots[slot])

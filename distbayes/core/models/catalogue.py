@@ -7,7 +7,8 @@ from .kdb import KDB
 from .model import Model
 from .naive import NaiveBayes
 from .tan import TAN
+from .weighted import WeightedKDB
 
 MODELS: dict[str, type[Model]] = {
-    model.kind: model for model in (NaiveBayes, TAN, KDB, AODE, A2DE, HiddenNaiveBayes, FlexibleNaiveBayes)
+    model.kind: model for model in (WeightedKDB, NaiveBayes, TAN, KDB, AODE, A2DE, HiddenNaiveBayes, FlexibleNaiveBayes)
 }

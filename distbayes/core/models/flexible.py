@@ -90,7 +90,8 @@ class FlexibleNaiveBayes(Model):
     def _density_scorer(self) -> DensityScorer:
         return DensityScorer(self.densities)
 
-    def log_scores(self, features: Features, out: np.ndarray) -> None:
-        super().log_scores(features, out)
+    def log_scores(self, features: Features, out: np.ndarray) -> np.ndarray:
+        codes = super().log_scores(features, out)
         if self.samples:
             self._density_scorer.add_to(out, features)
+        return codes

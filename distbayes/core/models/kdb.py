@@ -39,8 +39,7 @@ class KDB(Model):
         passes = Passes(data, settings, scopes)
         counts = passes.count(scopes)
         order = ranking(mutual_information(counts), n_features)
-        dependence = conditional_mutual_information(counts) if settings.k else np.zeros((n_features, n_features))
-        parents = kdb_parents(order, dependence, settings.k)
+        parents = kdb_parents(order, conditional_mutual_information(counts), settings.k)
         families = pad_scopes(families_of(parents))
         if families.shape[1] <= 2:
             return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents)

@@ -1,7 +1,7 @@
 """What every fitted model is: settings and raw counts, from which its scorer is derived."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..aggregate import Dataset
-from ..data.batch import Features, column_of
+from ..data.batch import Features, column_of, length_of, rows_of
 from ..data.schema import Schema
 from ..data.values import in_own_type
 from ..passes import count_all
@@ -19,6 +19,8 @@ from ..scoring.smoothing import Smoothing
 from ..settings import Settings
 from ..tables.counts import Counts
 from ..tables.layout import all_scopes
+
+_BLOCK_SCORES = 1 << 20
 
 # Writes log P(y, x) to its last argument, given the codes and which features hold unseen ones.
 CodeScorer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
@@ -86,8 +88,8 @@ class Model(ABC):
     def _scorer(self) -> CodeScorer:
         return self.make_scorer()
 
-    def log_scores(self, features: Features, out: np.ndarray) -> None:
-        """Write the log posterior of each row and class, up to a constant per row."""
+    def log_scores(self, features: Features, out: np.ndarray) -> np.ndarray:
+        """Write the log posterior of each row and class, up to a constant per row. Returns the rows' codes."""
         encoding = self.counts.encoding
         codes = encoding.encode(features)
         unseen = encoding.unseen(codes)
@@ -103,6 +105,18 @@ class Model(ABC):
         if self.settings.class_prior is not None:
             with np.errstate(divide="ignore"):
                 out += np.log(np.asarray(self.settings.class_prior, np.float64)) - self.smoothing.log_prior
+        return codes
+
+    def score_blocks(
+        self, features: Features, out: np.ndarray | None = None
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """The rows, codes and log scores of blocks that stay small however many classes there are."""
+        n_rows, n_classes = length_of(features), len(self.counts.classes)
+        for start in range(0, n_rows, step := _BLOCK_SCORES // n_classes):
+            rows = slice(start, min(start + step, n_rows))
+            block = features if n_rows <= step else rows_of(features, rows)
+            scores = np.empty((rows.stop - start, n_classes)) if out is None else out[rows]
+            yield rows, self.log_scores(block, scores), scores
 
     def __getstate__(self) -> dict[str, Any]:
         """Whatever was derived is derived again where it is needed, rather than shipped."""

@@ -76,7 +76,7 @@ def _grouped(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def describe_columns(
-    profile: Profile, n_features: int, look_closer: Callable[[dict[int, Focus]], Profile]
+    profile: Profile, n_features: int, look_closer: Callable[[dict[int, Focus]], Profile], refine_cuts: bool
 ) -> list[Column]:
     """`look_closer` costs a pass. It recounts the frequent values of a huge vocabulary, and splits
     the cells of a histogram that are too heavy to cut within the promised rank error."""
@@ -90,7 +90,7 @@ def describe_columns(
         for j, summary in summaries.items():
             missing = j in profile.missing
             if isinstance(summary, Histogram):
-                coarse = summary.coarse_cells(weights.setdefault(j, summary.counts.sum()))
+                coarse = summary.coarse_cells(weights.setdefault(j, summary.counts.sum())) & refine_cuts
                 settled.setdefault(j, []).append((summary.values[~coarse], summary.counts[~coarse]))
                 if coarse.any():
                     focus[j] = Within(summary.index.keys[coarse], summary.shift)

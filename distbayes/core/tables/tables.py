@@ -114,6 +114,12 @@ class Tables:
         bounds = np.stack((layout.starts, layout.starts + layout.lengths), axis=1)
         return np.where(layout.dense[:, None], bounds, layout.dense_rows + np.searchsorted(keys, bounds))
 
+    def rows_of(self, table: int, codes: np.ndarray) -> np.ndarray:
+        """The rows of one table for encoded rows that were counted."""
+        layout, keys, one = self.layout, np.empty((1, codes.shape[1]), np.int64), [table]
+        keys_of_codes(codes, self.scopes[one], layout.strides[one], layout.starts[one], keys)
+        return keys[0] if layout.dense[table] else layout.dense_rows + self.store.rows_of(keys[0]).astype(np.int64)
+
     def unpacked(self) -> Iterator[np.ndarray]:
         """Each table as a plain array, with one axis per feature and a last one for the class."""
         layout = self.layout
@@ -134,10 +140,17 @@ class Tables:
         self, other: Self, sources: np.ndarray, new_codes: list[np.ndarray] | None, classes: np.ndarray | None
     ) -> None:
         """Add table `sources[t]` of `other` to table `t`, summing over the features that `t` lacks."""
+        classes = np.arange(other.layout.shape.n_classes) if classes is None else classes
+        for rows, targets in self.matching_rows(other, sources, new_codes):
+            add_rows(other.counts, rows, classes, targets, self.counts)
+
+    def matching_rows(
+        self, other: Self, sources: np.ndarray, new_codes: list[np.ndarray] | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The occupied rows of each table `sources[t]` of `other`, and the rows of table `t` that they fall in."""
         old, new = other.layout, self.layout
         new_codes = new_codes or [np.arange(size) for size in old.shape.sizes]
         flat_codes, code_starts = np.concatenate(new_codes), np.cumsum(old.shape.sizes) - old.shape.sizes
-        classes = np.arange(old.shape.n_classes) if classes is None else classes
         spans = np.column_stack((old.starts, other.spans()))
         for is_dense in (True, False):
             targets = np.flatnonzero(new.dense == is_dense)
@@ -161,7 +174,7 @@ class Tables:
                     keys,
                 )
                 found = keys[:n] if is_dense else self.store.rows_of(keys[:n]).astype(np.int64) + new.dense_rows
-                add_rows(other.counts, rows[:n], classes, found, self.counts)
+                yield rows[:n], found
 
 
 def _chunks(lengths: np.ndarray) -> Iterator[slice]:

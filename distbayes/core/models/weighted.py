@@ -1,0 +1,76 @@
+"""KDB's structure, with shrunken estimates under weights that are fitted to predict well."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..aggregate import Dataset
+from ..passes import Passes
+from ..scoring.network import families_of
+from ..scoring.smoothing import Smoothing
+from ..scoring.weighted import WeightedScorer
+from ..settings import parse_size
+from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
+from ..tables.counts import Counts
+from ..tables.layout import Shape, all_scopes, pad_scopes
+from ..weighting.chains import links_of
+from ..weighting.fitting import fit_weights, sample_size
+from ..weighting.rows import RowSampling
+from .kdb import KDB, KDBSettings
+from .model import CodeScorer
+
+
+@dataclass(eq=False, repr=False)
+class WeightedSettings(KDBSettings):
+    k: int = 5
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedKDB(KDB):
+    weights: np.ndarray  # per feature and depth
+    bias: np.ndarray
+
+    kind, settings_type = "weighted-kdb", WeightedSettings
+
+    @classmethod
+    def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
+        scopes, budget = all_scopes(len(data.schema.names), 2 if settings.k else 1), parse_size(settings.max_table_size)
+        passes = Passes(data, settings, scopes, refine_cuts=False)
+        pairs = passes.count(scopes)
+        order = ranking(mutual_information(pairs), len(data.schema.names))
+        parents = _within_budget(kdb_parents(order, _dependence_beyond_chance(pairs), settings.k), pairs, budget)
+        families = families_of(parents)
+        size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
+        sampling = RowSampling(pairs.encoding, pairs.classes, size)
+        counts, rows = passes.recount(pairs.encoding, pad_scopes(families), sampling)
+        classes = pairs.class_counts() + float(settings.alpha)
+        weights, bias = fit_weights(
+            links_of(counts.tables, families), order, classes, sampling.merge(rows, sampling.empty()), size
+        )
+        return cls(settings, counts, order, parents, weights, bias)
+
+    def is_consistent(self) -> bool:
+        shape = len(self.parents), 1 + max(map(len, self.parents))
+        return super().is_consistent() and self.weights.shape == shape and len(self.bias) == len(self.counts.classes)
+
+    def make_scorer(self) -> CodeScorer:
+        steps = links_of(self.counts.tables, families_of(self.parents))
+        return WeightedScorer(steps, self.smoothing.log_prior, self.weights, self.bias)
+
+
+def _dependence_beyond_chance(pairs: Counts) -> np.ndarray:
+    """Less what independent features would show, which otherwise favours parents with many values."""
+    freedom = pairs.encoding.sizes - 1
+    chance = len(pairs.classes) * np.outer(freedom, freedom) / (2 * pairs.totals.weight)
+    return conditional_mutual_information(pairs) - chance
+
+
+def _within_budget(parents: list[np.ndarray], pairs: Counts, budget: int) -> list[np.ndarray]:
+    """Drop last parents, from the largest table first, until the tables fit."""
+    while True:
+        shape = Shape(pad_scopes(families_of(parents)), pairs.encoding.sizes, len(pairs.classes))
+        if shape.fits(pairs.totals.rows, budget) or not any(map(len, parents)):
+            return parents
+        largest = int(np.argmax(shape.combinations * [len(own) > 0 for own in parents]))
+        parents[largest] = parents[largest][:-1]

@@ -1,0 +1,44 @@
+"""Fitting one weight per link to leave-one-out predictions."""
+
+import numpy as np
+
+from .chains import Links, terms_left_out
+from .newton import fit_softmax
+from .rows import Rows
+
+_OWN_SPREAD, _SHARED_SPREAD = 0.3, 1.0  # how freely a weight moves alone, and with all those of its depth
+_FIRST_WEIGHT, _DECAY = 0.45, 0.7  # what the penalty pulls toward: less for each further parent
+_OWN_WEIGHTS = 256  # less informative features than these share their weights, to bound the Hessian
+_MAX_TERMS, _MAX_ROWS = 1 << 25, 1 << 16
+
+
+def sample_size(depths: np.ndarray, n_classes: int, budget: int) -> int:
+    n_parameters = min(depths.sum() + len(depths), (_OWN_WEIGHTS + 1) * (depths.max() + 1)) + n_classes
+    row_bytes = 2 * len(depths) + 8 * n_classes + 8
+    return int(max(1, min(_MAX_ROWS, _MAX_TERMS // (n_parameters * n_classes), budget // (2 * row_bytes))))
+
+
+def fit_weights(
+    steps: list[Links], order: np.ndarray, classes: np.ndarray, rows: Rows, limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of each feature and depth, and the bias of each class, given the smoothed class counts."""
+    which, labels = (axis[:limit] for axis in np.nonzero(rows.store.counts))
+    amounts, n_classes = rows.store.counts[which, labels], len(classes)
+    own = np.zeros((len(labels), n_classes))
+    own[np.arange(len(labels)), labels] = np.minimum(amounts, 1)
+
+    used = np.arange(len(steps)) <= steps[-1].depths[:, None]
+    owners = np.minimum(np.argsort(order), _OWN_WEIGHTS)[:, None] * len(steps) + np.arange(len(steps))
+    names, numbers = np.unique(owners[used], return_inverse=True)
+    parameters = np.zeros(used.shape, np.int64)
+    parameters[used] = numbers
+    terms = np.zeros((len(names) + n_classes, n_classes, len(labels)), np.float32)
+    terms[len(names) :] = np.eye(n_classes)[:, :, None]
+    for feature, depth, link_terms in terms_left_out(steps, classes, np.ascontiguousarray(rows.codes[which].T), own):
+        terms[parameters[feature, depth]] += link_terms.T
+
+    start = np.append(_FIRST_WEIGHT * _DECAY ** (names % len(steps)), np.zeros(n_classes))
+    depths = np.append(names % len(steps), -1 - np.arange(n_classes))  # a bias shares with nothing
+    penalty = np.linalg.inv(_OWN_SPREAD * np.eye(len(start)) + _SHARED_SPREAD * (depths[:, None] == depths))
+    fitted = fit_softmax(terms, np.log(classes), labels, amounts, start, penalty)
+    return fitted[parameters] * used, fitted[len(names) :]
