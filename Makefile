@@ -21,5 +21,5 @@ benchmark: $(READY)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[demo,dev,spark]"
+	$(BIN)/pip install --quiet --editable ".[demo,dev,plot,spark]"
 	touch $@

@@ -1,21 +1,27 @@
 """What all the scikit-learn estimators share."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 
+from .attributes import FittedAttributes
+from .core import updates
 from .core.aggregate import Dataset, Scorer
-from .core.encoding.encoders import UNCUT, Categories, Intervals
+from .core.data.frames import is_pandas, to_column
 from .core.evaluation.aggregates import Accuracy
+from .core.explanation import Explanations
 from .core.models.model import Model
 from .core.predictions import Labels, Probabilities
+from .core.progress import showing
 from .core.settings import is_count, require
 from .core.storage.model_file import Path, save
+from .core.summary import summarise
+from .display.html import summary_html
 from .inputs import dataset_of, features_of, require_named, source_of
 
 if TYPE_CHECKING:
@@ -36,14 +42,17 @@ _PARAMETERS = """alpha : float, default=1.0
     max_table_size : int or str, default="512MB"
         The most memory that one copy of the counts may take. Settings on "auto" shrink to fit it.
     n_jobs : int, optional
-        Threads for data in memory; all cores by default. Dask's scheduler runs everything else."""
+        Threads for data in memory; all cores by default. Dask's scheduler runs everything else.
+    progress : bool, default=True
+        Whether long passes show a bar, in a terminal or notebook."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BayesClassifier(ClassifierMixin, BaseEstimator):
-    """The base of the classifiers. All that a fit learns is one immutable core model, `model_`."""
+class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
+    """The base of the classifiers."""
 
     n_jobs: int | None = None
+    progress: bool = True
 
     model_type: ClassVar[type[Model]]
 
@@ -72,8 +81,45 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         )
         settings = self.model_type.settings_from(self)
         data = dataset_of(source_of(X, n_jobs), y, sample_weight, type(self).__name__)
-        self.model_ = self.model_type.learn(data, settings)
+        with showing(self.progress):
+            self.model_ = self.model_type.learn(data, settings)
         return self
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows in one pass, new categories and classes included. An unfitted estimator is fitted.
+
+        Cuts, pooling, KDB's parents and weighted KDB's weights stay as the first fit chose them.
+        ``classes`` declares classes that no row has shown yet. If this fails, nothing changes.
+        """
+        settings = self.model_type.settings_from(self)
+        lenient = replace(settings, class_prior=None)  # which can be checked only once all the classes are in
+        if "model_" in vars(self):
+            with showing(self.progress):
+                model = updates.added(updates.with_settings(self._model, lenient), self._rows(X, y, sample_weight))
+        else:
+            model = clone(self).set_params(class_prior=None).fit(X, y, sample_weight).model_
+        if classes is not None:
+            model = updates.with_classes(model, to_column(np.asarray(classes), "classes"))
+        self.model_ = updates.checked(updates.with_settings(model, settings))
+        return self
+
+    def forget(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Take away rows that were fitted or added, in one pass. Categories and classes left empty disappear.
+
+        If this fails, as it does for rows that were never counted, nothing changes.
+        """
+        model = updates.with_settings(self._model, self.model_type.settings_from(self))
+        with showing(self.progress):
+            self.model_ = updates.forgotten(model, self._rows(X, y, sample_weight))
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """A new estimator of the rows of both. They need the same parameters, cuts, pooling and parents."""
+        if type(other) is not type(self):
+            raise ValueError(f"Cannot merge a {type(self).__name__} with a {type(other).__name__}.")
+        merged = clone(self)
+        merged.model_ = updates.merged(self._model, other._model)
+        return merged
 
     def predict(self, X: Any, *, keep: list[str] | None = None) -> Any:
         """The likeliest class of each row.
@@ -91,9 +137,25 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """The logarithms of `predict_proba`, which stay finite where it underflows."""
         return self._map(Probabilities(self._model, logarithms=True), X, keep)
 
+    def explain(self, X: Any, *, keep: list[str] | None = None) -> Any:
+        """Why each row got its prediction: a frame of one signed term per feature, and a last, base term.
+
+        A row sums to the log-odds of the predicted class against the runner-up. Lazy where `predict` is.
+        """
+        import pandas as pd
+
+        scorer = Explanations(self._model)
+        terms = self._map(scorer, X, keep)
+        return (
+            pd.DataFrame(terms, X.index if is_pandas(X) else None, scorer.names, copy=False)
+            if isinstance(terms, np.ndarray)
+            else terms
+        )
+
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
-        correct, total = self._rows(X, y, sample_weight).aggregate(Accuracy(self._model))
+        with showing(self.progress):
+            correct, total = self._rows(X, y, sample_weight).aggregate(Accuracy(self._model))
         if not total:
             raise ValueError("There are no rows to score: none has both a label and a weight above zero.")
         return float(correct / total)
@@ -105,7 +167,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """
         from .core.evaluation.report import evaluate  # which needs pandas
 
-        return evaluate(self._model, self._rows(data, label, sample_weight))
+        with showing(self.progress):
+            return evaluate(self._model, self._rows(data, label, sample_weight))
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         """Labelled rows with the fitted features."""
@@ -128,60 +191,19 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
             require_named(source, keep, "keep")
         return source.map(scorer, features_of(source, type(self).__name__, scorer.schema, []), keep)
 
-    @property
-    def _model(self) -> Any:
-        if "model_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self.model_
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        return (
+            {"text/plain": repr(self), "text/html": self._repr_html_()}
+            if "model_" in vars(self)
+            else super()._repr_mimebundle_(**kwargs)
+        )
 
     @property
-    def classes_(self) -> np.ndarray:
-        """The sorted classes, in the label's own type."""
-        return self._model.counts.classes.labels
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self._model.schema.names)
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        if not self._model.schema.named:
-            raise AttributeError("feature_names_in_ is set only by a fit on named columns.")
-        return np.array(self._model.schema.names, object)
-
-    @property
-    def n_categories_(self) -> np.ndarray:
-        """Per feature, its categories or bins, with one for missing if seen and one for unseen values."""
-        return self._model.counts.encoding.sizes + 1
-
-    @property
-    def categories_(self) -> dict[str, np.ndarray]:
-        """The values that have a category of their own, by feature. Dates are in microseconds."""
-        return {name: e.values.copy() for name, e in self._encoders.items() if isinstance(e, Categories)}
-
-    @property
-    def cuts_(self) -> dict[str, np.ndarray]:
-        """The cuts of the features that were binned. A value on a cut lies in the upper bin."""
-        return {name: e.cuts.copy() for name, e in self._encoders.items() if isinstance(e, Intervals) and e != UNCUT}
-
-    @property
-    def pooled_features_(self) -> list[str]:
-        """The features whose rarer values share one category."""
-        return [name for name, e in self._encoders.items() if isinstance(e, Categories) and e.pooled]
-
-    @property
-    def coarsened_features_(self) -> list[str]:
-        """The features that were given fewer bins or categories, to fit ``max_table_size``."""
-        return [self._model.schema.names[j] for j in self._model.coarsened]
-
-    @property
-    def table_size_(self) -> int:
-        """The bytes that the counts take."""
-        return int(self._model.nbytes)
-
-    @property
-    def _encoders(self) -> dict[str, Any]:
-        return dict(zip(self._model.schema.names, self._model.counts.encoding.encoders, strict=True))
+    def _repr_html_(self) -> Callable[[], str]:
+        """Once fitted, a summary of the model in place of scikit-learn's diagram."""
+        return (
+            partial(summary_html, repr(self), summarise(self._model)) if "model_" in vars(self) else super()._repr_html_
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

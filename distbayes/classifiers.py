@@ -20,6 +20,13 @@ from .core.settings import DiscreteSettings
 from .core.storage import model_file
 
 
+def _not_offered(reason: str) -> Any:
+    def refuse(estimator: BayesClassifier) -> None:
+        raise AttributeError(reason)
+
+    return property(refuse, doc=reason)
+
+
 @dataclass(eq=False, repr=False)
 class NaiveBayesClassifier(BayesClassifier, DiscreteSettings):
     """Naive Bayes: each feature depends on the class alone.
@@ -111,6 +118,7 @@ class WeightedKDBClassifier(_KDBStructure, BayesClassifier, WeightedSettings):
     """
 
     model_type = WeightedKDB
+    merge = _not_offered("Weighted KDB models cannot merge, since each has its own weights. Use partial_fit.")
 
     @property
     def weights_(self) -> np.ndarray:
@@ -190,6 +198,7 @@ class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
     """
 
     model_type = flexible.FlexibleNaiveBayes
+    forget = _not_offered("Flexible naive Bayes cannot forget, since its samples do not keep rows apart.")
 
     @property
     def class_prior_(self) -> np.ndarray:
@@ -211,10 +220,13 @@ class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
         return super().n_categories_ * [not isinstance(encoder, Intervals) for encoder in self._encoders.values()]
 
 
+def estimator_type(model_type: type[Model]) -> type[BayesClassifier]:
+    return next(face for face in BayesClassifier.__subclasses__() if getattr(face, "model_type", None) is model_type)
+
+
 def estimator_of(model: Model) -> BayesClassifier:
     """The fitted estimator around a core model."""
-    face = next(face for face in BayesClassifier.__subclasses__() if getattr(face, "model_type", None) is type(model))
-    estimator = face(**asdict(model.settings))
+    estimator = estimator_type(type(model))(**asdict(model.settings))
     estimator.model_ = model
     return estimator
 

@@ -21,11 +21,13 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
     """The backends are imported on first use, so that data in memory never waits for Dask."""
     if _is_path(X) or (isinstance(X, list | tuple) and X and all(map(_is_path, X))):
         X = ParquetScan(X)
+    if hasattr(type(X), "labelled"):  # already a source
+        return X
     if isinstance(X, ParquetScan):
         from .dask.parquet import ParquetSource
 
         return ParquetSource(X)
-    if type(X).__module__.startswith(("pyspark.sql", "distbayes.spark")):
+    if type(X).__module__.startswith("pyspark.sql"):
         from .spark.frame import as_source
 
         return as_source(X)

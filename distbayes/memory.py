@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from .core.aggregate import Aggregate, Scorer, State, allocate, fold_all, merge_all, score_rows
+from .core.aggregate import Aggregate, Reporting, Scorer, State, allocate, fold_all, merge_all, score_rows
 from .core.data.batch import Column, batches, split
 from .core.data.frames import Table, column_names, label_name, select, select_labelled, types_of
 from .core.data.schema import Schema
+from .core.progress import Meter, watch
 
 Result = TypeVar("Result")
 
@@ -55,10 +56,14 @@ class MemoryDataset:
     ranges: list[range]
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
-        def fold(rows: range) -> State:
-            return fold_all(aggregate, batches(self.table, self.labels, self.weights, rows))
+        meter = Meter(total_rows=self.table.shape[0])
+        reporting = Reporting(aggregate, meter.add)
 
-        return merge_all(aggregate, *_in_threads(fold, self.ranges))
+        def fold(rows: range) -> State:
+            return fold_all(reporting, batches(self.table, self.labels, self.weights, rows))
+
+        with watch(meter):
+            return merge_all(aggregate, *_in_threads(fold, self.ranges))
 
 
 def _in_threads(work: Callable[[range], Result], ranges: list[range]) -> list[Result]:

@@ -161,7 +161,7 @@ class KernelEstimator(_Estimator):
                 unit = moments.std or 1.0
                 width = unit * kernel_width(width, moments, unit, MIN_BANDWIDTH)
             self._density = Density(*points, moments.mean, width)
-        return self._density.at(float(value))
+        return float(self._density.at(np.array([value], np.float64))[0])
 
     def merge(self, other: Self) -> Self:
         """A new estimator of the values of both."""

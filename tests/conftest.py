@@ -1,5 +1,6 @@
 import os
 from itertools import count
+from types import SimpleNamespace
 
 import dask
 import numpy as np
@@ -7,6 +8,8 @@ import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
+
+from distbayes import AODEClassifier
 
 from .helpers import SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
 
@@ -32,13 +35,16 @@ def cluster(cluster_client):
 class Engine:
     """Fits and scores a table that is given as its partitions."""
 
-    def __init__(self, kind, folder):
+    def __init__(self, kind, folder, spark=None):
+        self.spark = spark
         self.kind, self.folders = kind, (folder / f"data-{number}" for number in count())
 
     def load(self, parts):
         parts = [pa.table(part) for part in parts]
         if self.kind == "memory":
             return pa.concat_tables(parts, promote_options="permissive")
+        if self.kind == "spark":
+            return self.spark.createDataFrame(pa.concat_tables(parts, promote_options="permissive"))
         if self.kind == "dask-frame":
             return dask_frame([part.to_pandas() for part in parts])
         return write_parts(next(self.folders), parts)
@@ -47,15 +53,24 @@ class Engine:
         return estimator.fit(self.load(parts), label, weight)
 
     def predict(self, model, parts, method="predict"):
-        return np.asarray(dask.compute(getattr(model, method)(self.load(parts)))[0])
+        result = getattr(model, method)(self.load(parts))
+        if self.kind == "spark":
+            return result.toArrow()[0].to_numpy() if method == "predict" else np.asarray(result.toArrow())
+        return np.asarray(dask.compute(result)[0])
 
     def predict_proba(self, model, parts):
         return self.predict(model, parts, "predict_proba")
 
 
-@pytest.fixture(params=["memory", "path", "dask-frame"])
+@pytest.fixture
 def engine(request, tmp_path):
-    return Engine(request.param, tmp_path)
+    return Engine(request.param, tmp_path, request.getfixturevalue("spark") if request.param == "spark" else None)
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" in metafunc.fixturenames:
+        kinds = ["memory", "path", "dask-frame"] + ["spark"] * bool(metafunc.definition.get_closest_marker("spark_too"))
+        metafunc.parametrize("engine", kinds, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -65,14 +80,27 @@ def spark():
 
     os.environ.update(SPARK_ENVIRONMENT)
     builder = SparkSession.builder.config(map=SPARK_SETTINGS)
-    session = (builder.remote if os.environ.get("DISTBAYES_TEST_CONNECT") else builder.master)("local[2]").getOrCreate()
+    session = (builder.remote if os.environ.get("DISTBAYES_TEST_CONNECT") else builder.master)(
+        "local[2,2]"
+    ).getOrCreate()
     yield session
     session.stop()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep the tests that share a Spark session in one process."""
+    """Keep the tests that share a Spark session in one process.
+
+    A job takes Spark a second, so of the tests that run for every classifier it gets those of AODE.
+    """
+    parameters = {item: getattr(item, "callspec", SimpleNamespace(params={})).params for item in items}
+    items[:] = [
+        i
+        for i, p in parameters.items()
+        if p.get("engine") != "spark" or p.get("classifier", AODEClassifier) is AODEClassifier
+    ]
     for item in items:
-        if "spark" in item.fixturenames:
+        if "spark" in item.fixturenames or {"spark", "spark-direct"} & {
+            *map(str, (parameters[item].get(name) for name in ("engine", "flags")))
+        }:
             item.add_marker(pytest.mark.xdist_group("spark"))

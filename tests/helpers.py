@@ -1,3 +1,4 @@
+import os
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -45,6 +46,12 @@ SPARK_SETTINGS = {
 
 every_count_based = pytest.mark.parametrize("classifier", COUNT_BASED)
 every_classifier = pytest.mark.parametrize("classifier", CLASSIFIERS)
+
+
+def environment(**variables):
+    """For a child process: this Python's programs first, and Spark on loopback."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | SPARK_ENVIRONMENT | {"PATH": path} | variables
 
 
 def discrete_table(n_rows=600, seed=0):

@@ -19,11 +19,13 @@ def fit_column(engine, *parts, **parameters):
 
 
 @every_count_based
+@pytest.mark.spark_too
 def test_an_unseen_value_leaves_the_prior(engine, classifier):
     model = engine.fit(classifier(), [{"x": ["red", "red", "red", "blue"], "label": list("AAAB")}])
     np.testing.assert_allclose(engine.predict_proba(model, [{"x": ["green", None]}]), [[4 / 6, 2 / 6]] * 2)
 
 
+@pytest.mark.spark_too
 def test_dictionaries_count_by_value(engine):
     parts = [pa.DictionaryArray.from_arrays([0, 1, 0], values) for values in (["a", "b"], ["b", "a"], ["a", "b", "z"])]
     model = fit_column(engine, *parts)
@@ -31,18 +33,21 @@ def test_dictionaries_count_by_value(engine):
     assert model.model_.counts.tables.counts.tolist() == [[4, 1], [2, 2]]
 
 
+@pytest.mark.spark_too
 def test_only_null_text_is_missing(engine):
     model = fit_column(engine, ["a", None, "", "nan", "None", "é\0", "é"])
     assert model.categories_["x"].tolist() == ["", "None", "a", "nan", "é", "é\0"]
     assert model.n_categories_.tolist() == [8]
 
 
+@pytest.mark.spark_too
 def test_nan_is_null_and_infinities_lie_in_the_outer_bins(engine):
     model = fit_column(engine, [np.nan, None, np.inf, -np.inf, 0.5, 1.5, 2.5, 3.5], n_bins=2)
     assert model.cuts_["x"].tolist() == [2.0]
     assert model.model_.counts.tables.counts.sum(axis=1).tolist() == [3, 3, 2]
 
 
+@pytest.mark.spark_too
 def test_numbers_count_by_value(engine):
     model = fit_column(engine, pa.array([7, 0], pa.int32()), [7, None, 8], [7.0, -0.0], [None, None])
     assert model.categories_["x"].tolist() == [0, 7, 8]
@@ -90,6 +95,7 @@ def test_each_type_has_its_documented_value(engine, values, expected):
     ],
     ids=str,
 )
+@pytest.mark.spark_too
 def test_predictions_have_the_labels_type(engine, labels):
     table = pa.table({"x": ["a", "b"], "label": labels})
     model, expected = engine.fit(NaiveBayesClassifier(), [table]), table["label"].to_numpy()
@@ -97,6 +103,7 @@ def test_predictions_have_the_labels_type(engine, labels):
     np.testing.assert_array_equal(engine.predict(model, [table]), expected)
 
 
+@pytest.mark.spark_too
 def test_unlabelled_rows_are_left_out_with_one_warning(engine):
     table = mixed_table()
     blank = mixed_table(7, seed=9).set_column(4, "label", pa.nulls(7, pa.string()))
@@ -107,6 +114,7 @@ def test_unlabelled_rows_are_left_out_with_one_warning(engine):
 
 
 @every_classifier
+@pytest.mark.spark_too
 def test_weights_are_frequencies(engine, classifier):
     table = mixed_table()
     weights = np.random.default_rng(0).integers(0, 4, len(table))
@@ -116,6 +124,7 @@ def test_weights_are_frequencies(engine, classifier):
     np.testing.assert_allclose(weighted.predict_proba(table), repeated.predict_proba(table), atol=1e-9)
 
 
+@pytest.mark.spark_too
 def test_columns_are_matched_by_name(engine):
     table = discrete_table()
     model = AODEClassifier().fit(table, "label")
@@ -133,6 +142,7 @@ def test_columns_are_matched_by_name(engine):
         {"a": [1, 2, 1, 2], "b": list("xxyy"), "label": [5] * 4},
     ],
 )
+@pytest.mark.spark_too
 def test_degenerate_tables_give_a_valid_model(engine, classifier, columns):
     table = pa.table({"label": [0, 1, 0, 1]} | columns)
     model = engine.fit(classifier(), cut_up(table, 1, 1, 3))
@@ -140,8 +150,9 @@ def test_degenerate_tables_give_a_valid_model(engine, classifier, columns):
     assert engine.predict(model, [table]).tolist() == table["label"].to_pylist()
 
 
-@pytest.mark.parametrize("classifier", [A2DEClassifier, KDBClassifier])
+@pytest.mark.parametrize("classifier", [A2DEClassifier, KDBClassifier, AODEClassifier])
 @pytest.mark.parametrize("n_bins", ["auto", None])
+@pytest.mark.spark_too
 def test_identifier_columns_stay_small(engine, classifier, n_bins):
     ids = {name: [f"{name}{i}" for i in range(2000)] for name in "abc"}
     model = engine.fit(classifier(n_bins=n_bins), [ids | {"label": np.arange(2000) % 2}])

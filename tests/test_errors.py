@@ -54,6 +54,7 @@ def test_a_bad_parameter_is_named(parameters):
         (with_column("tags", [[1, 2]] * N), "label", None, "'tags'.* is nested"),
     ],
 )
+@pytest.mark.spark_too
 def test_bad_data_changes_nothing(engine, table, label, weight, message):
     model = KDBClassifier().fit(TABLE, "label")
     before = model.predict_proba(TABLE)
@@ -62,6 +63,7 @@ def test_bad_data_changes_nothing(engine, table, label, weight, message):
     np.testing.assert_array_equal(model.predict_proba(TABLE), before)
 
 
+@pytest.mark.spark_too
 def test_a_huge_number_of_classes_is_refused(engine):
     with pytest.raises(ValueError, match="more than 10,000 distinct values"):
         engine.fit(AODEClassifier(), [{"x": np.zeros(50_000), "label": np.arange(50_000) // 2}])

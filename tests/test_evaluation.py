@@ -43,6 +43,7 @@ def test_two_classes_with_many_distinct_probabilities(signal):
     assert result.calibration["rows"].sum() == result.n_rows == len(y)
 
 
+@pytest.mark.spark_too
 def test_drift_and_new_classes(engine):
     model = NaiveBayesClassifier().fit(pa.table({"x": list("ab"), "z": [1, 1], "label": list("BD")}), "label")
     table = pa.table({"x": ["a", "b", "new", None, "a"], "z": [1] * 5, "label": ["B", "D", "A", "C", None]})

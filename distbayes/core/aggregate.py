@@ -1,7 +1,7 @@
 """The contract between learners, which know no engine, and backends, which know no model."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from .data.batch import Batch, Features, feature_batches
 from .data.frames import Table
 from .data.schema import Schema
+from .version import VersionStamp
 
 State = TypeVar("State")
 
@@ -57,6 +58,18 @@ class Scorer(Protocol):
         """The results' type in Arrow's terms, which unlike NumPy's has time zones and decimals."""
 
     def __call__(self, features: Features, out: np.ndarray) -> None: ...
+
+
+class Columns(Protocol):
+    """A function of a table of features that gives columns of any types, to be written to files."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def fields(self) -> pa.Schema: ...
+
+    def __call__(self, features: pa.Table) -> list[pa.Array]: ...
 
 
 class Source(Protocol):
@@ -109,6 +122,26 @@ class Alongside:
         return state
 
 
+@dataclass(frozen=True)
+class Reporting:
+    """An aggregate whose tasks report the rows that they fold, and that they have finished."""
+
+    aggregate: Aggregate[Any]
+    report: Callable[[int, int], None]
+    stamp: VersionStamp = field(default_factory=VersionStamp)  # for workers that join while a pass runs
+
+    def empty(self) -> Any:
+        return self.aggregate.empty()
+
+    def fold(self, state: Any, batch: Batch) -> Any:
+        state = self.aggregate.fold(state, batch)
+        self.report(len(batch), 0)
+        return state
+
+    def merge(self, left: Any, right: Any) -> Any:
+        return self.aggregate.merge(left, right)
+
+
 def allocate(scorer: Scorer, n_rows: int) -> np.ndarray:
     example = scorer.example
     return np.empty((n_rows, *example.shape[1:]), example.dtype)
@@ -125,7 +158,10 @@ def score_all(scorer: Scorer, table: Table) -> np.ndarray:
 
 
 def fold_all(aggregate: Aggregate[State], batches: Iterable[Batch]) -> State:
-    return reduce(aggregate.fold, batches, aggregate.empty())
+    state = reduce(aggregate.fold, batches, aggregate.empty())
+    if isinstance(aggregate, Reporting):
+        aggregate.report(0, 1)
+    return state
 
 
 def merge_all(aggregate: Aggregate[State], *states: State) -> State:

@@ -110,6 +110,10 @@ def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] 
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
             "It looks like an identifier or a continuous quantity, not a class."
         )
+    check_prior(class_prior, classes)
+
+
+def check_prior(class_prior: Sequence[float] | None, classes: Classes) -> None:
     if class_prior is not None and len(class_prior) != len(classes):
         raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
 
@@ -120,5 +124,9 @@ def check_rows(totals: Totals, label: str, purpose: str) -> None:
         raise ValueError(f"There are no rows to {purpose}: {cause or 'the data is empty, or every weight is zero'}.")
     if totals.weight > 1e100:
         raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
-    if totals.unlabelled:
-        warnings.warn(f"Left out {totals.unlabelled:,} rows whose label {label!r} is missing.", stacklevel=2)
+    warn_of_unlabelled(totals.unlabelled, label)
+
+
+def warn_of_unlabelled(n_rows: int, label: str) -> None:
+    if n_rows:
+        warnings.warn(f"Left out {n_rows:,} rows whose label {label!r} is missing.", stacklevel=2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from .aggregate import score_all
 from .data.batch import Features
 from .data.schema import Schema
 from .kernels.scoring import normalise
@@ -60,3 +61,23 @@ class Labels:
     def __call__(self, features: Features, out: np.ndarray) -> None:
         for rows, _, scores in self.model.score_blocks(features):
             out[rows] = self.model.counts.classes.labels[scores.argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class PredictionColumns:
+    """The predicted label and each class's probability, as Arrow columns to write."""
+
+    model: Model
+
+    @property
+    def schema(self) -> Schema:
+        return self.model.schema
+
+    @property
+    def fields(self) -> pa.Schema:
+        chances = [(f"probability_{name}", pa.float64()) for name in Probabilities(self.model).names]
+        return pa.schema([("prediction", self.model.counts.classes.type), *chances])
+
+    def __call__(self, features: pa.Table) -> list[pa.Array]:
+        classes, chances = self.model.counts.classes, score_all(Probabilities(self.model), features)
+        return [pa.array(classes.labels).cast(classes.type).take(chances.argmax(axis=1)), *map(pa.array, chances.T)]

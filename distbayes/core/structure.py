@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .encoding.cuts import quantile_cuts
 from .kernels.entropy import TIE, entropies
 from .tables.counts import Counts
 from .tables.tables import Tables
@@ -31,6 +32,19 @@ def mutual_information(counts: Counts) -> np.ndarray:
     spans = singles.spans()
     of_feature = _entropies(singles.counts.sum(axis=1, keepdims=True), spans, total)
     return _zero_if_tiny(of_feature + of_class - _joint_entropies(singles, total))
+
+
+def binned_information(points: list[tuple[np.ndarray, np.ndarray]]) -> float:
+    """I(X; Y) for a number that is given as weighted points per class, over its quantile bins."""
+    values, inverse = np.unique(np.concatenate([own for own, _ in points]), return_inverse=True)
+    totals = np.bincount(inverse, np.concatenate([weights for _, weights in points]))
+    cuts = quantile_cuts(values, totals, int(np.clip(totals.sum() ** (1 / 3), 2, 64)))
+    table = np.array(
+        [np.bincount(np.searchsorted(cuts, own, "right"), weights, len(cuts) + 1) for own, weights in points]
+    )
+    margins = table.sum(axis=0, keepdims=True), table.sum(axis=1, keepdims=True), table
+    of_bin, of_class, joint = (_entropies(part, np.array([[0, len(part)]]), float(table.sum()))[0] for part in margins)
+    return float(_zero_if_tiny(of_bin + of_class - joint))
 
 
 def conditional_mutual_information(pairs: Counts) -> np.ndarray:

@@ -1,22 +1,27 @@
 """Parquet files, read by the workers straight into Arrow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import dask
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
+from fsspec.core import url_to_fs
 
-from ..core.aggregate import Aggregate, Scorer, State, allocate, fold_all, score_all
+from ..core.aggregate import Aggregate, Columns, Scorer, State, allocate, fold_all, score_all
 from ..core.data.schema import Schema, labelled_columns
 from ..core.data.values import value_type
 from ..core.parquet.discovery import Paths
 from ..core.parquet.reader import ROW, Reader, RowGroup
 from ..core.parquet.scan import ParquetScan
-from .graph import DaskDataset, n_tasks, shared
+from ..core.parquet.unify import BYTES, TEXT
+from ..core.progress import Meter
+from .graph import DaskDataset, n_tasks, reports_to, shared
 
 _RESULTS_PER_PARTITION = 1 << 22
+_ROWS_PER_FILE = 1 << 23
 
 
 def scan_parquet(
@@ -55,7 +60,9 @@ class ParquetSource:
         schema = Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
         folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(n_tasks())]
         node = shared(reader)
-        return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds])
+        return DaskDataset(
+            schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], self._scan.n_rows
+        )
 
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
         import dask.dataframe as dd  # slow to import, and fitting does without it
@@ -68,6 +75,40 @@ class ParquetSource:
         divisions = (0, *(part[0].first_row for part in parts[1:]), max(self._scan.n_rows - 1, 0))
         with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
             return dd.from_delayed(scored, _score([], features, keep, reader, scorer), divisions, verify_meta=False)
+
+    def write(
+        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+    ) -> None:
+        """Write the columns to `keep` and the results to a folder, with one parquet file for each task."""
+        filesystem, folder = url_to_fs(url, **storage_options)
+        filesystem.makedirs(folder, exist_ok=True)
+        parts = self._scan.split(max(n_tasks(), -(-self._scan.n_rows // _ROWS_PER_FILE)))
+        nodes = shared(self._scan.reader(features + keep, results.schema.types_by(features))), shared(results)
+        with reports_to(Meter(self._scan.n_rows, len(parts))) as report:
+            jobs = (
+                partial(_write, part, features, keep, filesystem, f"{folder}/part-{i:05}.parquet", report)
+                for i, part in enumerate(parts)
+            )
+            dask.compute(*(dask.delayed(job)(*nodes) for job in jobs))
+
+
+def _write(
+    row_groups: list[RowGroup],
+    features: list[str],
+    keep: list[str],
+    filesystem: Any,
+    path: str,
+    report: Callable[[int, int], None],
+    reader: Reader,
+    results: Columns,
+) -> None:
+    schema = pa.schema([*map(reader.schema.field, keep), *results.fields])
+    plain = pa.schema([(f.name, f.type.value_type if f.type in (TEXT, BYTES) else f.type) for f in schema])
+    with filesystem.open(path, "wb") as file, pq.ParquetWriter(file, plain) as writer:
+        for table in reader.tables(row_groups):
+            writer.write_table(pa.table([*table.select(keep).columns, *results(table.select(features))], schema=plain))
+            report(len(table), 0)
+    report(0, 1)
 
 
 def _fold(

@@ -11,9 +11,10 @@ from pyspark.ml.util import DefaultParamsReadable
 from ..core.data.schema import require_columns
 from ..core.models.catalogue import MODELS
 from ..core.models.model import Model
+from ..core.progress import showing
 from .frame import FrameSource, as_source
 from .model import BayesModel
-from .params import COLUMNS, BayesParams, declare
+from .params import SHARED, BayesParams, declare
 from .source import FeatureColumns
 
 
@@ -47,8 +48,9 @@ class BayesEstimator(BayesParams, Estimator[BayesModel], DefaultParamsReadable[A
         features = features or FeatureColumns([name for name in source.columns if name not in (label, weight)])
         if label in features.names:
             raise ValueError(f"The label {label!r} is among the features. Leave it out of featuresCols.")
-        model = BayesModel(self.model_type.learn(source.dataset(features, label, weight, None), settings))
-        model.setParams(**{name: self.getOrDefault(name) for name in COLUMNS if self.isSet(name)})
+        with showing(self.getOrDefault("progress")):
+            model = BayesModel(self.model_type.learn(source.dataset(features, label, weight, None), settings))
+        model.setParams(**{name: self.getOrDefault(name) for name in SHARED if self.isSet(name)})
         return model if features.width else model.setParams(featuresCols=features.names)
 
 

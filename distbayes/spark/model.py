@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 
 from ..core.data.schema import require_columns
 from ..core.models.model import Model
+from ..core.progress import showing
 from ..core.storage import model_file
 from .frame import as_source, column
 from .outputs import VECTORS, Outputs, is_numeric, output_field
@@ -101,7 +102,11 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         source, label = as_source(dataset), label or self.getOrDefault("labelCol")
         require_columns([label], source.all_columns, "label")
         require_columns([weightCol] if weightCol else [], source.all_columns, "weight")
-        return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
+        with showing(self.getOrDefault("progress")):
+            return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
+
+    def _repr_html_(self) -> str:
+        return self.to_local()._repr_html_()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_parcel": None}

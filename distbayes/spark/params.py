@@ -15,9 +15,10 @@ from ..core.data.schema import require_columns
 from .frame import FrameSource, column
 from .source import FeatureColumns, SparkSource
 
-COLUMNS = {
+SHARED = {
     "featuresCols": (None, "the raw columns that are the features"),
     "featuresCol": ("features", "a column of vectors or arrays that holds the features, if featuresCols is not set"),
+    "progress": (True, "whether long passes show a bar, in a terminal or notebook"),
     "labelCol": ("label", "the column of labels, of any flat type"),
     "predictionCol": ("prediction", "output: a numeric label's value, or else the index into the sorted classes"),
     "predictedLabelCol": ("predictedLabel", "output: the predicted label, in its own type"),
@@ -104,7 +105,7 @@ class BayesParams(Params, MLWritable):
         return ParamsWriter(self)
 
 
-declare(BayesParams, COLUMNS)
+declare(BayesParams, SHARED)
 
 
 def _width(frame: DataFrame, name: str) -> int:

@@ -17,6 +17,7 @@ from pyspark.sql import functions as F
 from ..core.aggregate import Aggregate, State, fold_all
 from ..core.data.batch import Batch
 from ..core.data.schema import Schema
+from .progress import watching
 from .transport import PIECES, Parcel, as_pieces, fetch, from_pieces
 
 Records = Iterator[pa.RecordBatch]
@@ -51,7 +52,7 @@ class SparkDataset:
         if self.n_partitions is None or self.n_partitions > _FAN_IN:
             # With no count given, adaptive execution gives small states few tasks and large ones many.
             pieces = merged(pieces.repartition(F.floor(F.col("source") / _FAN_IN)))
-        with closing(parcel):
+        with closing(parcel), watching(self.frame.sparkSession):
             return pickle.loads(fetch(merged(pieces.repartition(1))))
 
 

@@ -11,13 +11,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
-from ..core.aggregate import Scorer, score_all
+from ..core.aggregate import Columns, Scorer, score_all
 from ..core.data.batch import Batch, batches
 from ..core.data.frames import Table
 from ..core.data.schema import Schema, labelled_columns, positional_names
 from .datatypes import arrow_type, spark_type
+from .progress import watching
 from .reduce import Records, SparkDataset
-from .transport import Parcel
+from .transport import Parcel, plain_errors
 from .vectors import as_matrix
 
 Compute = Callable[[pa.Table], list[pa.Array]]
@@ -90,6 +91,21 @@ class SparkSource(ABC):
         compute = partial(_score, Parcel(self.spark, scorer), features, arrow_type(type_))
         fields = [StructField(name, type_) for name in scorer.names]
         return self.append(compute, features, fields, keep, scorer.schema.types_by(features))
+
+    def write(
+        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+    ) -> None:
+        """Write the columns to `keep` and the results to a folder of parquet files, as Spark's settings allow."""
+        fields = [StructField(field.name, spark_type(field.type)) for field in results.fields]
+        compute = partial(
+            _compute, Parcel(self.spark, results), features, [arrow_type(field.dataType) for field in fields]
+        )
+        with plain_errors(), watching(self.spark):
+            self.append(compute, features, fields, keep, results.schema.types_by(features)).write.parquet(url)
+
+
+def _compute(parcel: Parcel, features: list[str], types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
+    return [column.cast(type_) for column, type_ in zip(parcel.open()(table.select(features)), types, strict=True)]
 
 
 def require_free(fields: list[StructField], kept: Sequence[str]) -> None:

@@ -18,6 +18,8 @@ from pyspark.errors import PythonException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from ..core.version import REMEDY, VersionStamp
+
 PIECES = "source int, piece int, checksum long, data binary"  # the schema of values that are cut into rows
 
 _PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
@@ -30,7 +32,7 @@ class Parcel:
 
     def __init__(self, spark: SparkSession, value: Any) -> None:
         data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        self._name = f"distbayes-{hashlib.sha256(data).hexdigest()}"
+        self._stamp, self._name = VersionStamp(), f"distbayes-{hashlib.sha256(data).hexdigest()}"
         self._inline, self._broadcast = data if len(data) <= _INLINE_BYTES else None, None
         if self._inline is None and is_connect(spark):
             with tempfile.TemporaryDirectory() as folder:
@@ -99,6 +101,8 @@ def plain_errors() -> Iterator[None]:
         yield
     except Exception as error:
         text = str(error) if isinstance(error, PythonException) else str(getattr(error, "java_exception", error))
+        if "No module named 'distbayes'" in text:
+            raise ImportError(f"A Spark executor has no distbayes. {REMEDY}") from error
         if complaints := re.findall(
             r"^(?:[\w.]+\.)?(ValueError|TypeError|OSError|FileNotFoundError|ImportError|Outgrown): (.+)$", text, re.M
         ):

@@ -1,26 +1,17 @@
 """Spark in processes of its own."""
 
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import distbayes
 
-from ..helpers import ROOT, SPARK_ENVIRONMENT, cut_up, mixed_table, write_parts
-
-
-def run(*command, **environment):
-    environment = os.environ | SPARK_ENVIRONMENT | environment
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
-    result = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout[-5000:] + result.stderr[-5000:]
-    return result.stdout
+from ..clusters.processes import output_of
+from ..helpers import ROOT, cut_up, mixed_table, write_parts
 
 
 def test_spark_connect():
-    output = run(
+    output = output_of(
         sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("test_estimators.py"), DISTBAYES_TEST_CONNECT="1"
     )
     assert " passed" in output
@@ -37,7 +28,7 @@ def test_spark_submit_ships_the_package(tmp_path):
     table = mixed_table()
     data = write_parts(tmp_path / "data", cut_up(table, 1000))
     options = "--master", "local-cluster[2,1,1024]", "--conf", "spark.ui.enabled=false", "--py-files", package
-    output = run("spark-submit", *options, ROOT / "examples/spark_job.py", data, "label", tmp_path / "model")
+    output = output_of("spark-submit", *options, ROOT / "examples/spark_job.py", data, "label", tmp_path / "model")
     assert float(output.split("accuracy: ")[1].split()[0]) > 0.8
     assert distbayes.load(tmp_path / "model").score(table, "label") > 0.8
     assert len(list(tmp_path.glob("imported-*"))) > 1
@@ -53,7 +44,7 @@ try:
 except ImportError as error:
     print(error)
 """
-    output = run(sys.executable, "-c", code)
+    output = output_of(sys.executable, "-c", code)
     assert "['b']" in output
     assert "Java 17" in output
     assert "spark extra" in output

@@ -1,8 +1,12 @@
 """The pyspark.ml classes. `test_deployment.py` runs this file again on Spark Connect."""
 
+from uuid import uuid4
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyspark import TaskContext
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, MulticlassClassificationEvaluator
 from pyspark.ml.feature import SQLTransformer
@@ -225,3 +229,29 @@ def test_tables_of_200_mb_fit_ship_score_and_save(spark, tmp_path):
     rows = BayesModel.load(str(tmp_path / "model")).transform(spark.createDataFrame(table[:20])).collect()
     expected = distbayes.AODEClassifier(n_bins=None).fit(table, "label", "w").predict_proba(table[:20])
     np.testing.assert_allclose(matrix(rows, "probability"), expected, atol=1e-9)
+
+
+def test_a_task_that_fails_once_counts_nothing_twice(spark, tmp_path):
+    def flaky(batches):
+        yield from batches
+        if TaskContext.get().attemptNumber() == 0:
+            (tmp_path / f"failed-{uuid4()}").touch()
+            raise RuntimeError("The executor hiccuped.")
+
+    frame = spark.read.parquet(write_parts(tmp_path / "data", cut_up(MIXED, 700)))
+    fitted = KDBClassifier(featuresCols=MIXED.drop("label").column_names).fit(frame.mapInArrow(flaky, frame.schema))
+    assert len(list(tmp_path.glob("failed-*"))) >= 3  # at least one in each pass
+    assert_same_model(fitted.to_local(), distbayes.KDBClassifier().fit(MIXED, "label"), MIXED)
+
+
+def test_a_scan_reads_hive_folders_and_names_a_damaged_file(spark, tmp_path):
+    pq.write_to_dataset(DISCRETE, tmp_path, ["label", "town"])
+    write_parts(tmp_path / "_temporary", [DISCRETE])
+    scan = scan_parquet(spark, tmp_path)
+    assert_same_model(
+        AODEClassifier().fit(scan).to_local(), distbayes.AODEClassifier().fit(DISCRETE, "label"), DISCRETE
+    )
+    damaged = next(tmp_path.glob("label=no/*/*"))
+    damaged.write_bytes(damaged.read_bytes()[:-20])
+    with pytest.raises(ValueError, match=f"^Cannot read .*{damaged.name}"):
+        AODEClassifier().fit(scan)

@@ -45,9 +45,20 @@ class Density:
         log_sums(self.nodes, self.log_weights, positions, out)
         return out
 
-    def at(self, value: float) -> float:
-        position = min(max((value - self.centre) / self.width, -1e100), 1e100)
-        return math.exp(self._log_sums(np.array([position]))[0, 0]) / (self.width * math.sqrt(2 * math.pi))
+    def at(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            positions = np.clip((values - self.centre) / self.width, -1e100, 1e100)
+        return np.exp(self._log_sums(positions)[0]) / (self.width * math.sqrt(2 * math.pi))
+
+    def widened(self, width: float) -> "Density":
+        return Density(
+            self.centre + self.nodes * self.width, np.exp(self.log_weights), self.centre, max(width, self.width)
+        )
+
+    def bulk(self) -> np.ndarray:
+        """The range that holds all but the tails."""
+        ends = self.nodes[np.searchsorted(np.cumsum(np.exp(self.log_weights)), [0.005, 0.995])]
+        return self.centre + self.width * (ends + np.array([-3, 3]))
 
     def spline(self) -> tuple[int, float, np.ndarray]:
         """A spline of the logarithm, whose cost does not depend on the points.

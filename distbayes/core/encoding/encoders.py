@@ -61,7 +61,7 @@ class Categories:
         return self.union(type(self)(values, missing=is_missing(column) is not None))
 
     def union(self, other: Self) -> Self:
-        return type(self)(union(self.values, other.values), self.pooled, self.missing or other.missing)
+        return type(self)(union(self.values, other.values), self.pooled or other.pooled, self.missing or other.missing)
 
     def codes_in(self, wider: "Encoder") -> np.ndarray:
         """What each code becomes in an encoder that includes this one."""

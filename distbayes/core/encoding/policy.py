@@ -12,6 +12,7 @@ from ..data.schema import Schema, require_columns
 from ..data.text import is_text
 from ..data.values import all_whole, value_type
 from ..settings import AUTO_CATEGORIES, Settings, parse_size
+from .encoders import UNCUT, Encoder
 
 _FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a scale
 
@@ -50,6 +51,10 @@ class Policy:
 
     def leaves_uncut(self, feature: int, dtype: np.dtype) -> bool:
         return self.n_bins == 1 and not self.is_categorical(feature, dtype)
+
+    def uncut(self, feature: int, encoder: Encoder) -> Encoder:
+        """`encoder`, unless it has met numbers that are to be left uncut."""
+        return UNCUT if len(encoder.edges) and self.leaves_uncut(feature, encoder.edges.dtype) else encoder
 
     def needs_cuts(self, feature: int, values: np.ndarray, cap: int = AUTO_CATEGORIES) -> bool:
         if self.is_categorical(feature, values.dtype) or not len(values):

@@ -1,9 +1,11 @@
 """How kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 # Without reference counting (`_nrt`), slicing an array in a hot loop is free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
@@ -25,3 +27,22 @@ def summing(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _CompilationNotice(event.Listener):
+    """Says once why nothing seems to be happening."""
+
+    told = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.told and str(started.data["dispatcher"].py_func.__module__).startswith("distbayes."):
+            self.told = True
+            logging.getLogger("distbayes").warning(
+                "distbayes is compiling its kernels. That takes a few seconds, once."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

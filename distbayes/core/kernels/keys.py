@@ -36,7 +36,7 @@ def project_keys(
     """List the occupied rows of some tables, with their keys in another layout. Returns their number.
 
     A span is a table's first key, first row and end row. `new_codes[code_starts[f] + c]` is what
-    code `c` of feature `f` becomes.
+    code `c` of feature `f` becomes, or -1 to drop its rows.
     """
     n, dense_rows = 0, len(counts) - len(sparse_keys)
     for t in range(len(spans)):
@@ -47,12 +47,13 @@ def project_keys(
             if not occupied:
                 continue
             rest = np.uint64((row if row < dense_rows else sparse_keys[row - dense_rows]) - spans[t, 0])
-            key = new_starts[t]
+            key, kept = new_starts[t], True
             for a in range(scopes.shape[1]):
                 if scopes[t, a] >= 0:
                     code = rest // np.uint64(strides[t, a])
                     rest -= code * np.uint64(strides[t, a])
-                    key += new_codes[code_starts[scopes[t, a]] + np.int64(code)] * new_strides[t, a]
+                    new = new_codes[code_starts[scopes[t, a]] + np.int64(code)]
+                    key, kept = key + new * new_strides[t, a], kept and new >= 0
             rows[n], keys[n] = row, key
-            n += 1
+            n += kept
     return n

@@ -106,12 +106,14 @@ def score_hidden(
     unseen: np.ndarray,
     rows: np.ndarray,
     sums: np.ndarray,
+    factors: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """The product over children of the weighted mean of their estimates under each parent.
 
     `scales[child]` holds weight over denominator for every value of every parent. An `ignored`
     unseen parent has scale 0 and lends its weight to the child's estimate in `marginals`.
+    Each child's mean is also added to `factors[child]`, unless that array is empty.
     """
     lanes, n_classes, n_features = sums.shape[1] // len(rows), numerators.n_classes, len(codes)
     sizes, product, logarithm = numerators.sizes, sums[n_features], sums[n_features + 1]
@@ -136,6 +138,8 @@ def score_hidden(
             for r in range(len(block)):
                 if codes[child, start + r] == sizes[child]:
                     _fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
+        for child in range(len(factors)):
+            _add_out(sums[child], lanes, factors[child, start : start + len(block)])
         _fill(product, 1.0)
         _fill(logarithm, 0.0)
         for child in range(n_features):

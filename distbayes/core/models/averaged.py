@@ -20,7 +20,7 @@ class AveragedSettings(DiscreteSettings):
 class Averaged(Model):
     """A table holds the parents and one child."""
 
-    settings_type = AveragedSettings
+    settings_type, is_symmetric = AveragedSettings, True
 
     def make_scorer(self) -> CodeScorer:
         if len(self.schema.names) < self.arity - 1:

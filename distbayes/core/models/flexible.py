@@ -13,12 +13,13 @@ from ..density.sample import MAX_CELLS
 from ..density.sampling import Samples, Sampling
 from ..encoding.encoders import Categories
 from ..encoding.policy import Policy, categorical_features
-from ..kernels.scoring import fill_rows
 from ..passes import count_all
 from ..scoring.densities import DensityScorer, FeatureDensities
-from ..scoring.network import NetworkScorer
+from ..scoring.network import NetworkScorer, PriorScorer
 from ..scoring.smoothing import Smoothing
 from ..settings import Settings, is_number, require
+from ..structure import binned_information
+from ..tables.counts import Counting, Counts
 from .model import CodeScorer, Model
 
 
@@ -63,7 +64,8 @@ class FlexibleNaiveBayes(Model):
     @cached_property
     def smoothing(self) -> Smoothing:
         smoothing = Smoothing.of(self.counts, self.settings)
-        return replace(smoothing, log_prior=np.log(smoothing.class_counts / smoothing.class_counts.sum()))
+        shares = smoothing.class_counts / smoothing.class_counts.sum()
+        return replace(smoothing, log_prior=np.log(np.maximum(shares, 1e-300)))  # a declared class may have no rows yet
 
     @cached_property
     def densities(self) -> dict[int, FeatureDensities]:
@@ -82,7 +84,7 @@ class FlexibleNaiveBayes(Model):
             [j for j, e in encoders if isinstance(e, Categories) and (j in declared or e.size > e.missing)]
         )
         if not len(counted):
-            return lambda codes, unseen, out: fill_rows(out, self.smoothing.log_prior)
+            return PriorScorer(self.smoothing.log_prior)
         tables = self.counts.tables.margins(counted[:, None], counted)
         return NetworkScorer(tables, [(j,) for j in counted.tolist()], self.smoothing)
 
@@ -95,3 +97,33 @@ class FlexibleNaiveBayes(Model):
         if self.samples:
             self._density_scorer.add_to(out, features)
         return codes
+
+    def feature_terms(self, features: Features, codes: np.ndarray) -> np.ndarray:
+        terms = super().feature_terms(features, codes)
+        if self.samples:
+            self._density_scorer.add_terms(terms, features)
+        return terms
+
+    def information(self) -> np.ndarray:
+        information = super().information()
+        for j in self.densities:
+            information[j] = binned_information(
+                [sample.points() for (_, own), sample in self.samples.items() if own == j]
+            )
+        return information
+
+    def counting(self) -> Counting:
+        return replace(super().counting(), admit=Policy.of(self.schema, self.settings).uncut)
+
+    def with_counts(self, counts: Counts) -> Self:
+        return replace(self, counts=counts)
+
+    def with_rows(self, data: Dataset) -> Self:
+        sampled = Alongside(data, Sampling(Policy.of(self.schema, self.settings)))
+        return super().with_rows(sampled)._with_samples(sampled.result)
+
+    def with_model(self, other: Self) -> Self:
+        return super().with_model(other)._with_samples(other.samples)
+
+    def _with_samples(self, more: Samples) -> Self:
+        return replace(self, samples=Sampling(Policy.of(self.schema, self.settings)).merge(self.samples, more))

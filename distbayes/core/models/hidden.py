@@ -18,6 +18,7 @@ class HiddenNaiveBayes(Model):
     weights: np.ndarray
 
     kind, settings_type, arity = "hnb", DiscreteSettings, 2
+    is_symmetric = True
 
     @classmethod
     def of_counts(cls, counts: Counts, settings: DiscreteSettings) -> Self:

@@ -10,6 +10,7 @@ from ..passes import Passes
 from ..scoring.network import NetworkScorer, families_of
 from ..settings import DiscreteSettings, is_count, require
 from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
+from ..tables.counts import Counts
 from ..tables.layout import all_scopes, pad_scopes
 from .model import CodeScorer, Model
 
@@ -29,6 +30,7 @@ class KDB(Model):
 
     order: np.ndarray
     parents: list[np.ndarray]
+    dependence: np.ndarray  # I(X_i; X_j | Y) when the parents were chosen
 
     kind, settings_type = "kdb", KDBSettings
 
@@ -39,11 +41,12 @@ class KDB(Model):
         passes = Passes(data, settings, scopes)
         counts = passes.count(scopes)
         order = ranking(mutual_information(counts), n_features)
-        parents = kdb_parents(order, conditional_mutual_information(counts), settings.k)
+        dependence = conditional_mutual_information(counts)
+        parents = kdb_parents(order, dependence, settings.k)
         families = pad_scopes(families_of(parents))
         if families.shape[1] <= 2:
-            return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents)
-        return cls(settings, passes.count(families), order, parents)
+            return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents, dependence)
+        return cls(settings, passes.count(families), order, parents, dependence)
 
     @property
     def scopes(self) -> np.ndarray:
@@ -51,6 +54,18 @@ class KDB(Model):
 
     def is_consistent(self) -> bool:
         return super().is_consistent() and len(self.parents) == len(self.schema.names)
+
+    def dependencies(self) -> np.ndarray:
+        return self.dependence.copy()
+
+    @property
+    def edges(self) -> np.ndarray:
+        return np.array(
+            [(parent, child) for child, own in enumerate(self.parents) for parent in own], np.int64
+        ).reshape(-1, 2)
+
+    def with_counts(self, counts: Counts) -> Self:
+        return replace(self, counts=counts)
 
     def make_scorer(self) -> CodeScorer:
         return NetworkScorer(self.counts.tables, families_of(self.parents), self.smoothing)

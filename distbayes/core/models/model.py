@@ -1,11 +1,11 @@
 """What every fitted model is: settings and raw counts, from which its scorer is derived."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +16,22 @@ from ..data.schema import Schema
 from ..data.values import in_own_type
 from ..passes import count_all
 from ..scoring.smoothing import Smoothing
-from ..settings import Settings
-from ..tables.counts import Counts
+from ..settings import Settings, parse_size
+from ..structure import conditional_mutual_information, mutual_information
+from ..tables.counts import Counting, Counts
 from ..tables.layout import all_scopes
 
 _BLOCK_SCORES = 1 << 20
 
-# Writes log P(y, x) to its last argument, given the codes and which features hold unseen ones.
-CodeScorer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+
+class CodeScorer(Protocol):
+    """Scores encoded rows, given which features hold unseen codes."""
+
+    def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        """Write log P(y, x) for each row and class."""
+
+    def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        """Write each feature's part of that to `out[feature]`, which holds zeros."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,7 @@ class Model(ABC):
     kind: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
     arity: ClassVar[int]  # the model counts every set of this many features, unless it has its own `scopes`
+    is_symmetric: ClassVar[bool] = False  # whether every feature is a parent of every other
 
     @classmethod
     def settings_from(cls, parameters: object) -> Settings:
@@ -108,15 +117,57 @@ class Model(ABC):
         return codes
 
     def score_blocks(
-        self, features: Features, out: np.ndarray | None = None
+        self, features: Features, out: np.ndarray | None = None, width: int = 1
     ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """The rows, codes and log scores of blocks that stay small however many classes there are."""
+        """The rows, codes and log scores of blocks that stay small for any number of classes, times a `width`."""
         n_rows, n_classes = length_of(features), len(self.counts.classes)
-        for start in range(0, n_rows, step := _BLOCK_SCORES // n_classes):
+        for start in range(0, n_rows, step := max(1, _BLOCK_SCORES // (n_classes * width))):
             rows = slice(start, min(start + step, n_rows))
             block = features if n_rows <= step else rows_of(features, rows)
             scores = np.empty((rows.stop - start, n_classes)) if out is None else out[rows]
             yield rows, self.log_scores(block, scores), scores
+
+    def feature_terms(self, features: Features, codes: np.ndarray) -> np.ndarray:
+        """Each feature's part of the log scores, with the axes feature, row and class."""
+        terms = np.zeros((*codes.shape, len(self.counts.classes)))
+        self._scorer.terms(codes, self.counts.encoding.unseen(codes), terms)
+        return terms
+
+    def information(self) -> np.ndarray:
+        """I(X_i; Y) for each feature."""
+        return mutual_information(self.counts)
+
+    def dependencies(self) -> np.ndarray:
+        """I(X_i; X_j | Y) for each pair of features."""
+        if self.arity < 2:
+            raise AttributeError(
+                "Naive Bayes counts no pairs of features, so it knows no dependencies. Fit TAN or AODE for those."
+            )
+        pairs = (
+            self.counts.tables if self.arity == 2 else self.counts.tables.margins(all_scopes(len(self.schema.names), 2))
+        )
+        return conditional_mutual_information(replace(self.counts, tables=pairs))
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Each parent and child."""
+        n_features = len(self.schema.names)
+        return np.argwhere(~np.eye(n_features, dtype=bool)) if self.is_symmetric else np.empty((0, 2), np.int64)
+
+    def counting(self) -> Counting:
+        """The aggregate that counts more rows as these were counted."""
+        return Counting(
+            self.counts.encoding, self.counts.classes, self.scopes, parse_size(self.settings.max_table_size)
+        )
+
+    def with_counts(self, counts: Counts) -> Self:
+        return self.of_counts(counts, self.settings)
+
+    def with_rows(self, data: Dataset) -> Self:
+        return self.with_counts(self.counting().merge(self.counts, data.aggregate(self.counting())))
+
+    def with_model(self, other: Self) -> Self:
+        return self.with_counts(self.counting().merge(self.counts, other.counts))
 
     def __getstate__(self) -> dict[str, Any]:
         """Whatever was derived is derived again where it is needed, rather than shipped."""

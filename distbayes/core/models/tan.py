@@ -31,6 +31,10 @@ class TAN(Model):
             and all(-1 <= p < n and p != j for j, p in enumerate(self.parents))
         )
 
+    @property
+    def edges(self) -> np.ndarray:
+        return np.column_stack((self.parents, np.arange(len(self.parents))))[self.parents >= 0]
+
     def make_scorer(self) -> CodeScorer:
         families = families_of([[parent] if parent >= 0 else [] for parent in self.parents])
         return NetworkScorer(self.counts.tables.margins(pad_scopes(families)), families, self.smoothing)

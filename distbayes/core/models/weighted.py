@@ -1,6 +1,6 @@
 """KDB's structure, with shrunken estimates under weights that are fitted to predict well."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from ..aggregate import Dataset
 from ..passes import Passes
 from ..scoring.network import families_of
-from ..scoring.smoothing import Smoothing
 from ..scoring.weighted import WeightedScorer
 from ..settings import parse_size
 from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
@@ -39,7 +38,8 @@ class WeightedKDB(KDB):
         passes = Passes(data, settings, scopes, refine_cuts=False)
         pairs = passes.count(scopes)
         order = ranking(mutual_information(pairs), len(data.schema.names))
-        parents = _within_budget(kdb_parents(order, _dependence_beyond_chance(pairs), settings.k), pairs, budget)
+        dependence = conditional_mutual_information(pairs)
+        parents = _within_budget(kdb_parents(order, dependence - _chance_dependence(pairs), settings.k), pairs, budget)
         families = families_of(parents)
         size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
         sampling = RowSampling(pairs.encoding, pairs.classes, size)
@@ -48,22 +48,28 @@ class WeightedKDB(KDB):
         weights, bias = fit_weights(
             links_of(counts.tables, families), order, classes, sampling.merge(rows, sampling.empty()), size
         )
-        return cls(settings, counts, order, parents, weights, bias)
+        return cls(settings, counts, order, parents, dependence, weights, bias)
 
     def is_consistent(self) -> bool:
         shape = len(self.parents), 1 + max(map(len, self.parents))
         return super().is_consistent() and self.weights.shape == shape and len(self.bias) == len(self.counts.classes)
+
+    def with_counts(self, counts: Counts) -> Self:
+        """The weights stay as they were fitted. A new class has no bias."""
+        biases = dict(zip(self.counts.classes.categories.values.tolist(), self.bias, strict=True))
+        return replace(
+            self, counts=counts, bias=np.array([biases.get(c, 0.0) for c in counts.classes.categories.values.tolist()])
+        )
 
     def make_scorer(self) -> CodeScorer:
         steps = links_of(self.counts.tables, families_of(self.parents))
         return WeightedScorer(steps, self.smoothing.log_prior, self.weights, self.bias)
 
 
-def _dependence_beyond_chance(pairs: Counts) -> np.ndarray:
-    """Less what independent features would show, which otherwise favours parents with many values."""
+def _chance_dependence(pairs: Counts) -> np.ndarray:
+    """What independent features would show. It would favour parents with many values."""
     freedom = pairs.encoding.sizes - 1
-    chance = len(pairs.classes) * np.outer(freedom, freedom) / (2 * pairs.totals.weight)
-    return conditional_mutual_information(pairs) - chance
+    return len(pairs.classes) * np.outer(freedom, freedom) / (2 * pairs.totals.weight)
 
 
 def _within_budget(parents: list[np.ndarray], pairs: Counts, budget: int) -> list[np.ndarray]:

@@ -23,6 +23,7 @@ def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> tuple
         raise ValueError("The list of parquet paths is empty.")
     located = [url_to_fs(url, **(storage_options or {})) for url in urls]
     filesystem = located[0][0]
+    filesystem.invalidate_cache()  # or files added since an earlier scan would be left out
     if any(type(other) is not type(filesystem) for other, _ in located):
         raise ValueError("All parquet paths must be on the same kind of storage.")
     listings = {path: _list(filesystem, path) for path in dict.fromkeys(path.rstrip("/") for _, path in located)}

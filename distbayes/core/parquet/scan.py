@@ -31,6 +31,7 @@ class ParquetScan:
     ) -> None:
         self._filters = Filters.parse(filters)
         self._filesystem, paths, root = find_files(path, storage_options)
+        self._paths = paths
         below = {path: keys_of(posixpath.dirname(path)[len(root) :]) for path in paths}
         chosen = _passing(below, self._filters)
         footers = read_footers(
@@ -57,6 +58,11 @@ class ParquetScan:
     def __repr__(self) -> str:
         n_files, n_rows = len({group.file.path for group in self.row_groups}), self.n_rows
         return f"<ParquetScan of {n_files:,} files, {n_rows:,} rows before filters, columns {self.columns}>"
+
+    @property
+    def urls(self) -> list[str]:
+        """Every file that was found, whether or not the filters rule it out."""
+        return [self._filesystem.unstrip_protocol(path) for path in self._paths]
 
     @property
     def n_rows(self) -> int:

@@ -54,7 +54,7 @@ class _Literal:
 
     def __call__(self, feature: int, encoder: Encoder) -> Encoder:
         values = encoder.edges
-        if len(values) and self.policy.leaves_uncut(feature, values.dtype):
+        if self.policy.uncut(feature, encoder) is UNCUT:
             return UNCUT
         if len(values) > min(self.policy.max_categories(), EXACT_VALUES) or self.policy.needs_cuts(feature, values):
             raise Outgrown

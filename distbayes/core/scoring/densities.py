@@ -59,12 +59,21 @@ class DensityScorer:
         )
 
     def add_to(self, out: np.ndarray, features: Features) -> None:
-        n_rows, n_classes = out.shape
-        if isinstance(features, np.ndarray):
-            chosen = features if len(self._columns) == features.shape[1] else features[:, self._columns]
-            values = np.array(chosen.T, np.float64, order="C")
-        else:
-            values = np.stack([floats(features[j]) for j in self._columns])
-        sums = np.zeros((n_classes, n_rows))
-        add_densities(values, self._bounds, *self._packed, np.empty((n_classes + 1, n_rows)), sums)
-        out += sums.T
+        out += self._log_densities(self._values(features), slice(None)).T
+
+    def add_terms(self, out: np.ndarray, features: Features) -> None:
+        values = self._values(features)
+        for f, column in enumerate(self._columns):
+            out[column] += self._log_densities(values, slice(f, f + 1)).T
+
+    def _values(self, features: Features) -> np.ndarray:
+        if not isinstance(features, np.ndarray):
+            return np.stack([floats(features[j]) for j in self._columns])
+        chosen = features if len(self._columns) == features.shape[1] else features[:, self._columns]
+        return np.array(chosen.T, np.float64, order="C")
+
+    def _log_densities(self, values: np.ndarray, chosen: slice) -> np.ndarray:
+        scales, spans, *tables = self._packed
+        sums, scratch = np.zeros((scales.shape[1], values.shape[1])), np.empty((scales.shape[1] + 1, values.shape[1]))
+        add_densities(values[chosen], self._bounds[chosen], scales[chosen], spans[chosen], *tables, scratch, sums)
+        return sums

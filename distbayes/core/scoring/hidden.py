@@ -28,6 +28,13 @@ class HiddenScorer:
 
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
+        self._score(codes, unseen, np.empty((0, 0, 0)), out)
+
+    def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        self._score(codes, unseen, out, np.zeros(out.shape[1:]))
+        np.log(out, out=out)
+
+    def _score(self, codes: np.ndarray, unseen: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
         score_hidden(
             self._numerators,
             self._scales,
@@ -38,5 +45,6 @@ class HiddenScorer:
             codes,
             unseen,
             *workspace(len(codes) + 2, out),
+            factors,
             out,
         )

@@ -1,8 +1,11 @@
 """Preparing the arguments of the scoring kernels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..kernels.lookup import WIDEST, Lookup, lanes_for
+from ..kernels.scoring import score_product
 from ..tables.tables import Tables
 
 _SUM_BYTES, _ALL_SUMS_BYTES = 1 << 14, 1 << 24
@@ -51,3 +54,25 @@ def workspace(n_sums: int, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     memory = np.empty(n_sums * block * lanes + WIDEST)
     aligned = memory[-memory.ctypes.data // 8 % WIDEST :][: n_sums * block * lanes]  # no vector spans two cache lines
     return np.empty(block, np.uint32), aligned.reshape(n_sums, -1)
+
+
+def add_tables(
+    lookup: Lookup, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray, owners: Sequence[int] | None = None
+) -> None:
+    """Add every table's value for each row to `out` or, given their `owners`, to `out[owner]`."""
+    space = workspace(1, out if owners is None else out[0])
+    if owners is None:
+        score_product(lookup, codes, unseen, *space, out)
+    for t, owner in enumerate(owners or ()):
+        score_product(_one_table(lookup, t), codes, unseen, *space, out[owner])
+
+
+def table_values(lookup: Lookup, t: int, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    values = np.zeros((codes.shape[1], lookup.n_classes))
+    add_tables(_one_table(lookup, t), codes, unseen, values)
+    return values
+
+
+def _one_table(lookup: Lookup, t: int) -> Lookup:
+    per_table = ("scopes", "strides", "starts", "absent_rows", "unseen_rows")
+    return lookup._replace(**{name: getattr(lookup, name)[t : t + 1] for name in per_table})

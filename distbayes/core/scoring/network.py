@@ -1,15 +1,15 @@
 """Scores of a Bayesian network: P(y) times one factor P(x_i | y, parents) per feature."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from ..kernels.counting import add_rows
-from ..kernels.scoring import fill_rows, score_product
+from ..kernels.scoring import fill_rows
 from ..tables.layout import pad_scopes
 from ..tables.tables import Tables
-from .lookups import lookup, workspace
+from .lookups import add_tables, lookup
 from .smoothing import Smoothing
 
 Family = tuple[int, ...]  # a child, then its parents
@@ -37,10 +37,9 @@ class Factors:
             ),
         )
 
-    def add_to(self, out: np.ndarray, codes: np.ndarray, unseen: np.ndarray) -> None:
-        rows, sums = workspace(1, out)
+    def add_to(self, out: np.ndarray, codes: np.ndarray, unseen: np.ndarray, owners: list[int] | None = None) -> None:
         for part in self._lookups:
-            score_product(part, codes, unseen, rows, sums, out)
+            add_tables(part, codes, unseen, out, owners)
 
 
 class NetworkScorer:
@@ -54,10 +53,19 @@ class NetworkScorer:
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
         self._factors.add_to(out, codes, unseen)
+        for child, doubtful in self._doubtful_parents(unseen):
+            self._add_orphans(child, doubtful, codes, unseen, out)
+
+    def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        self._factors.add_to(out, codes, unseen, [family[0] for family in self._families])
+        for child, doubtful in self._doubtful_parents(unseen):
+            self._add_orphans(child, doubtful, codes, unseen, out[child])
+
+    def _doubtful_parents(self, unseen: np.ndarray) -> Iterator[tuple[int, list[int]]]:
         if self._smoothing.ignore_unseen and unseen.any():
             for child, *parents in self._families:
                 if doubtful := [parent for parent in parents if unseen[parent]]:
-                    self._add_orphans(child, doubtful, codes, unseen, out)
+                    yield child, doubtful
 
     def _add_orphans(
         self, child: int, doubtful: list[int], codes: np.ndarray, unseen: np.ndarray, out: np.ndarray
@@ -85,3 +93,16 @@ class NetworkScorer:
 
 def naive_scorer(singles: Tables, smoothing: Smoothing) -> NetworkScorer:
     return NetworkScorer(singles, families_of([()] * len(singles.scopes)), smoothing)
+
+
+class PriorScorer:
+    """The network with no features."""
+
+    def __init__(self, log_prior: np.ndarray) -> None:
+        self._log_prior = log_prior
+
+    def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        fill_rows(out, self._log_prior)
+
+    def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        """No feature has a part."""

@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from ..kernels.scoring import fill_rows, score_product
+from ..kernels.scoring import fill_rows
 from ..weighting.chains import Links, terms_of_tables
-from .lookups import lookup, workspace
+from .lookups import add_tables, lookup
 
 
 class WeightedScorer:
     def __init__(self, steps: list[Links], log_prior: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> None:
         self._log_prior, self._lookups = log_prior, []
+        self._share, self._sizes = bias / len(weights), steps[0].tables.layout.shape.sizes
         for links, terms in terms_of_tables(steps, np.exp(log_prior)):
             terms *= links.tables.per_row(weights[links.features, links.depths])[:, None]
             # Each feature carries its share of the bias, so that a row of unseen values scores the prior.
             for first, end in links.tables.spans()[links.depths == 0]:
-                terms[first:end] += bias / len(weights)
-            self._lookups.append(lookup(links.tables, terms, 0.0, 0.0))
+                terms[first:end] += self._share
+            self._lookups.append((lookup(links.tables, terms, 0.0, 0.0), links.features.tolist()))
 
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
-        rows, sums = workspace(1, out)
-        for part in self._lookups:
-            score_product(part, codes, unseen, rows, sums, out)
+        for part, _ in self._lookups:
+            add_tables(part, codes, unseen, out)
+
+    def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        for part, features in self._lookups:
+            add_tables(part, codes, unseen, out, features)
+        out -= (codes < self._sizes[:, None])[:, :, None] * self._share  # the bias is no feature's evidence

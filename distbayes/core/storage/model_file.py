@@ -102,6 +102,7 @@ def save(model: Model, path: Path, storage_options: Mapping[str, Any] | None = N
 
 def load(path: Path, storage_options: Mapping[str, Any] | None = None) -> Model:
     filesystem, source = url_to_fs(os.fspath(path), **(storage_options or {}))
+    filesystem.invalidate_cache()  # it may hold the size of a file that has since been replaced
     with filesystem.open(source) as file:
         start = file.read(2)  # so that a huge file of another kind is not read whole
         return from_bytes(start + (file.read() if start == b"PK" else b""), source)

@@ -48,7 +48,7 @@ class Counting:
         return Counts(
             self.encoding,
             self.classes,
-            Tables.zeros(self._layout(self.encoding, self.classes, totals), np.int64),
+            Tables.zeros(self.layout(self.encoding, self.classes, totals), np.int64),
             totals,
         )
 
@@ -59,7 +59,7 @@ class Counting:
             return replace(counts, totals=totals)
         classes, labels = counts.classes.absorb(batch)
         encoding, codes = counts.encoding.absorb(batch.features, self.admit)
-        layout, tables = self._layout(encoding, classes, totals), counts.tables
+        layout, tables = self.layout(encoding, classes, totals), counts.tables
         dtype = tables.counts.dtype if batch.weights is None else np.float64
         grew = encoding is not counts.encoding or classes is not counts.classes
         if grew or dtype != tables.counts.dtype or not np.array_equal(layout.dense, tables.layout.dense):
@@ -73,10 +73,10 @@ class Counting:
             self.admit(feature, encoder)
         totals = left.totals + right.totals
         dtype = np.result_type(left.tables.counts, right.tables.counts)
-        tables = _gathered([left, right], encoding, classes, self._layout(encoding, classes, totals), dtype)
+        tables = _gathered([left, right], encoding, classes, self.layout(encoding, classes, totals), dtype)
         return Counts(encoding, classes, tables, totals)
 
-    def _layout(self, encoding: Encoding, classes: Classes, totals: Totals) -> Layout:
+    def layout(self, encoding: Encoding, classes: Classes, totals: Totals) -> Layout:
         shape = Shape(self.scopes, encoding.sizes, len(classes))
         if not shape.fits(totals.rows, self.budget):
             raise shape.refusal(totals.rows, self.budget, encoding.schema.names)

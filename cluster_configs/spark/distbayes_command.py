@@ -1,0 +1,5 @@
+"""The `distbayes` command, as a script for spark-submit."""
+
+from distbayes.cli import main
+
+main()

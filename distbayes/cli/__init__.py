@@ -1,0 +1,32 @@
+"""The `distbayes` command. Nothing heavy is imported until a command runs, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+import warnings
+from typing import Any
+
+from .commands import app
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staged files are cleaned up
+    warnings.showwarning = _show_warning
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    try:
+        app(prog_name="distbayes")
+    except Exception as error:
+        _say("Error", error)
+        sys.exit(1)
+
+
+def _show_warning(message: Any, category: type[Warning], *details: Any, **named: Any) -> None:
+    if category is UserWarning:  # the others are for programmers
+        _say("Warning", message)
+
+
+def _say(kind: str, problem: Any) -> None:
+    from ..core.data.text import printable
+
+    lines = str(problem).strip().splitlines() or [type(problem).__name__]  # below the first, Spark prints its stack
+    print(f"{kind}: {printable(lines[0])}", file=sys.stderr)

@@ -1,0 +1,111 @@
+"""The commands: their options, and the order in which each checks, works and publishes."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from .options import Parameters, Run, option, with_groups
+
+app = typer.Typer(
+    help="Bayesian network classifiers for partitioned parquet.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Kind = Literal["weighted-kdb", "nb", "tan", "kdb", "aode", "a2de", "hnb", "flexible-nb"]
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A parquet file, folder or quoted glob, local or a URL.")]
+ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, local or a URL.")]
+Label = Annotated[str | None, option("The label, if it is not the column that was fitted.", metavar="COL")]
+Weight = Annotated[str | None, option("A column of weights, which are frequencies.", metavar="COL")]
+Overwrite = Annotated[bool, option("Replace an existing output.", "--overwrite")]
+Json = Annotated[bool, option("Print JSON.", "--json")]
+
+
+def _columns(help_: str, name: str) -> Any:
+    return option(f"{help_} Repeatable.", name, panel="Input", metavar="COL")
+
+
+@app.command()
+@with_groups
+def fit(
+    data: Data,
+    label: Annotated[str, option("The column to predict.", metavar="COL")],
+    output: Annotated[str, option("The model file to write.", "--output", "-o", metavar="MODEL")],
+    parameters: Parameters,
+    run: Run,
+    model: Annotated[Kind, option("By default, weighted-kdb: the most accurate.")] = "weighted-kdb",
+    weight: Weight = None,
+    columns: Annotated[list[str] | None, _columns("Use only these features.", "--column")] = None,
+    exclude: Annotated[list[str] | None, _columns("Leave this column out.", "--exclude")] = None,
+    categorical: Annotated[list[str] | None, _columns("Take these numbers as categories.", "--categorical")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a model and save it."""
+    from . import jobs
+
+    estimator = jobs.estimator_for(model, parameters.given() | {"categorical_features": categorical})
+    jobs.fit(estimator, data, label, weight, columns, exclude or [], jobs.ModelOutput(output, overwrite, run), run)
+
+
+@app.command()
+@with_groups
+def predict(
+    model: ModelFile,
+    data: Data,
+    output: Annotated[str, option("The folder to write.", "--output", "-o", metavar="DIR")],
+    run: Run,
+    keep: Annotated[list[str] | None, _columns("Write only these of the input's columns.", "--keep")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write each row's prediction and class probabilities, as parquet."""
+    from . import jobs
+
+    jobs.predict(model, data, keep, jobs.FolderOutput(output, overwrite, run), run)
+
+
+@app.command()
+@with_groups
+def evaluate(
+    model: ModelFile, data: Data, run: Run, label: Label = None, weight: Weight = None, json: Json = False
+) -> None:
+    """Measure a model on labelled rows."""
+    from . import jobs
+
+    jobs.evaluate(model, data, label, weight, json, run)
+
+
+@app.command()
+@with_groups
+def update(
+    model: ModelFile,
+    output: Annotated[str, option("The new model file. MODEL itself never changes.", "--output", "-o", metavar="NEW")],
+    run: Run,
+    add: Annotated[list[str] | None, option("Rows to add. Repeatable.", metavar="DATA")] = None,
+    forget: Annotated[
+        list[str] | None, option("Rows to take away, after any are added. Repeatable.", metavar="DATA")
+    ] = None,
+    label: Label = None,
+    weight: Weight = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Add rows to a model or take rows away, without refitting."""
+    if not add and not forget:
+        raise ValueError("There is nothing to do: give --add, --forget or both.")
+    from . import jobs
+
+    jobs.update(model, add or [], forget or [], label, weight, jobs.ModelOutput(output, overwrite, run), run)
+
+
+@app.command()
+def inspect(
+    model: ModelFile,
+    json: Json = False,
+    storage_options: Annotated[
+        list[str] | None, option("An fsspec option. Repeatable.", "--storage-option", metavar="KEY=VALUE")
+    ] = None,
+) -> None:
+    """Describe a model."""
+    from . import jobs
+
+    jobs.inspect(model, json, Run(storage_options=storage_options))

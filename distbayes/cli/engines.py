@@ -1,0 +1,118 @@
+"""Starting the engine that the options ask for, and opening DATA on it."""
+
+import logging
+import os
+import posixpath
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from ..core.data.schema import Schema
+from ..core.data.text import is_text
+from ..core.data.values import value_type
+from ..core.parquet.hive import keys_of
+from ..core.parquet.scan import ParquetScan
+from .options import Run
+
+
+class Rows(NamedTuple):
+    source: Any
+    locations: list[str]  # the files and folders that an output must stay clear of
+
+
+@dataclass(frozen=True)
+class DaskEngine:
+    run: Run
+
+    def open(self, data: str, fitted: Schema | None = None) -> Rows:
+        from ..dask.parquet import ParquetSource
+
+        scan = ParquetScan(data, None, self.run.terms, self.run.storage)
+        return Rows(ParquetSource(scan), [data, *scan.urls])
+
+
+@dataclass(frozen=True)
+class SparkEngine:
+    run: Run
+    spark: Any
+
+    def open(self, data: str, fitted: Schema | None = None) -> Rows:
+        from ..spark.frame import FrameSource, filtered
+        from ..spark.parquet import SparkScan
+
+        if self.run.direct:
+            scan = ParquetScan(data, None, self.run.terms, self.run.storage)
+            return Rows(SparkScan(self.spark, scan), [data, *scan.urls])
+        # Spark itself would read the deleted rows of a table format, and a pandas index as a feature.
+        local = not self.run.table and Path(data.removeprefix("file://")).exists()
+        listed = ParquetScan(data).columns if local else None
+        frame = self.spark.table(data) if self.run.table else self._read(data, fitted)
+        files = [unquote(file) for file in frame.inputFiles()]
+        source = FrameSource(filtered(frame, self.run.terms))
+        source.columns = [
+            name
+            for name in frame.columns
+            if (name in listed if listed else not re.fullmatch(r"__index_level_\d+__", name))
+        ]
+        return Rows(source, [*files, *({posixpath.dirname(file) for file in files} if self.run.table else [data])])
+
+    def _read(self, path: str, fitted: Schema | None) -> Any:
+        """A hive key that was fitted as text stays text, however much it looks like a number."""
+        from pyspark.sql.types import StructField, StructType
+
+        from ..spark.datatypes import spark_type
+
+        frame = self.spark.read.option("mergeSchema", "true").parquet(path)
+        keys = {name for file in frame.inputFiles()[:1] for name in keys_of(posixpath.dirname(unquote(file)))}
+        types = {
+            f.name: spark_type(f.type)
+            for f in (fitted.features if fitted else ())
+            if f.name in keys and is_text(value_type(f.type))
+        }
+        return (
+            self.spark.read.schema(
+                StructType([StructField(f.name, types.get(f.name, f.dataType)) for f in frame.schema])
+            ).parquet(path)
+            if types
+            else frame
+        )
+
+
+@contextmanager
+def engine_for(run: Run) -> Iterator[DaskEngine | SparkEngine]:
+    if run.quiet:
+        logging.getLogger("distbayes").setLevel(logging.ERROR)
+    if run.engine == "spark":
+        with _spark_session() as spark:
+            yield SparkEngine(run, spark)
+    elif run.scheduler:
+        from distributed import Client
+
+        with Client(run.scheduler):
+            yield DaskEngine(run)
+    else:
+        yield DaskEngine(run)
+
+
+def _spark_session() -> Any:
+    import_module("distbayes.spark")  # which says what to install if PySpark is missing
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.appName("distbayes")
+    if not {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"} & os.environ.keys():  # neither spark-submit nor Spark Connect
+        if not shutil.which("java", path=f"{home}/bin" if (home := os.environ.get("JAVA_HOME")) else None):
+            raise RuntimeError(
+                "--engine spark needs Java 17 or later. Install it, and put it on PATH or set JAVA_HOME."
+            )
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        builder = builder.config(
+            map={"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false", "spark.ui.enabled": "false"}
+        )
+    return builder.getOrCreate()

@@ -1,0 +1,133 @@
+"""What the commands do. Results go to stdout, and everything else to stderr."""
+
+import json
+import time
+from typing import Any
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from ..base import BayesClassifier
+from ..classifiers import estimator_type, load
+from ..core.data.schema import require_columns
+from ..core.data.text import printable
+from ..core.models.catalogue import MODELS
+from ..core.predictions import PredictionColumns
+from ..core.progress import showing
+from ..core.summary import summarise
+from ..display.tables import headline, text_tables
+from ..inputs import features_of
+from .engines import engine_for
+from .options import Run
+from .outputs import FolderOutput, ModelOutput
+
+
+def estimator_for(kind: str, parameters: dict[str, Any]) -> BayesClassifier:
+    estimator = estimator_type(MODELS[kind])()
+    if foreign := parameters.keys() - estimator.get_params().keys():
+        raise ValueError(f"--{foreign.pop().replace('_', '-')} does not apply to --model {kind}.")
+    estimator.model_type.settings_from(estimator.set_params(**parameters))
+    return estimator
+
+
+def fit(
+    estimator: BayesClassifier,
+    data: str,
+    label: str,
+    weight: str | None,
+    columns: list[str] | None,
+    exclude: list[str],
+    output: ModelOutput,
+    run: Run,
+) -> None:
+    started = time.monotonic()
+    with engine_for(run) as engine:
+        rows = engine.open(data)
+        output.check(rows.locations)
+        require_columns(columns or [], rows.source.all_columns, "chosen")
+        require_columns(exclude, rows.source.all_columns, "excluded")
+        rows.source.columns = [name for name in dict.fromkeys(columns or rows.source.columns) if name not in exclude]
+        estimator.set_params(progress=not run.quiet).fit(rows.source, label, weight or None)
+    output.publish(estimator)
+    n_rows, seconds = estimator._model.counts.totals.rows, time.monotonic() - started
+    size = f"{n_rows:,} rows and {estimator.n_features_in_:,} features"
+    print(f"Fitted {estimator.model_type.kind} on {size} in {seconds:.1f} s: {printable(output.url)}")
+
+
+def predict(model_file: str, data: str, keep: list[str] | None, output: FolderOutput, run: Run) -> None:
+    model = _loaded(model_file, run)._model
+    with engine_for(run) as engine, showing(not run.quiet):
+        rows = engine.open(data, model.schema)
+        output.check([model_file, *rows.locations])
+        features = features_of(rows.source, "the model", model.schema, [])
+        kept, results = list(dict.fromkeys(keep or rows.source.columns)), PredictionColumns(model)
+        require_columns(kept, rows.source.all_columns, "keep")
+        if clashes := set(kept) & set(results.fields.names):
+            raise ValueError(
+                f"The input already has a column {clashes.pop()!r}. Choose the columns to write with --keep."
+            )
+        with output.staging() as folder:
+            rows.source.write(results, features, kept, folder, run.storage)
+    print(f"Wrote predictions: {printable(output.url)}")
+
+
+def evaluate(model_file: str, data: str, label: str | None, weight: str | None, as_json: bool, run: Run) -> None:
+    estimator = _loaded(model_file, run)
+    with engine_for(run) as engine:
+        source = engine.open(data, estimator._model.schema).source
+        evaluation = estimator.evaluate(source, label or estimator._model.counts.classes.name, weight or None)
+    print(_json(evaluation.to_dict()) if as_json else evaluation)
+
+
+def update(
+    model_file: str,
+    add: list[str],
+    forget: list[str],
+    label: str | None,
+    weight: str | None,
+    output: ModelOutput,
+    run: Run,
+) -> None:
+    estimator = _loaded(model_file, run)
+    before = estimator._model.counts
+    if weight is None and before.tables.counts.dtype.kind == "f":
+        raise ValueError(
+            "The model was fitted with weights. Name their column with --weight, or pass --weight '' for none."
+        )
+    steps = [(estimator.partial_fit, data) for data in add] + [(estimator.forget, data) for data in forget]
+    with engine_for(run) as engine:
+        opened = [engine.open(data, before.encoding.schema) for _, data in steps]
+        output.check([model_file, *(location for rows in opened for location in rows.locations)])
+        for (step, _), rows in zip(steps, opened, strict=True):
+            step(rows.source, label or before.classes.name, sample_weight=weight or None)
+    output.publish(estimator)
+    print(
+        f"Updated from {before.totals.rows:,} rows to {estimator._model.counts.totals.rows:,}: {printable(output.url)}"
+    )
+
+
+def inspect(model_file: str, as_json: bool, run: Run) -> None:
+    estimator = load(model_file, storage_options=run.storage)
+    summary = summarise(estimator._model)
+    if as_json:
+        print(_json(summary))
+        return
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(printable(" ".join(repr(estimator).split())), style="bold")
+    console.print(headline(summary))
+    for title, header, rows in text_tables(summary):
+        columns = (Column(name, justify="right" if name == header[-1] else "left", overflow="fold") for name in header)
+        table = Table(*columns, box=None, pad_edge=False, header_style="underline")
+        for row in rows:
+            table.add_row(*row)
+        console.print(f"\n{title}", style="bold")
+        console.print(table)
+
+
+def _loaded(model_file: str, run: Run) -> BayesClassifier:
+    return load(model_file, storage_options=run.storage).set_params(progress=not run.quiet)
+
+
+def _json(value: Any) -> str:
+    """Strict JSON, which has no NaN."""
+    return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), indent=2)

@@ -1,0 +1,76 @@
+"""New models from old ones: with rows added, rows forgotten, or another model's rows."""
+
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from .aggregate import Dataset
+from .data.values import canonical, naming, union, vocabulary
+from .encoding.encoders import Categories, Encoder
+from .models.model import Model
+from .passes import check_prior, check_rows, warn_of_unlabelled
+from .settings import Settings, parse_size
+from .tables.subtraction import subtract
+
+Fitted = TypeVar("Fitted", bound=Model)
+
+_TREATMENT = ("categorical_features", "max_categories", "n_bins", "k")  # what the first fit settles for good
+
+
+def with_settings(model: Fitted, settings: Settings) -> Fitted:
+    first: dict[str, Any] = {name: value for name, value in vars(model.settings).items() if name in _TREATMENT}
+    return replace(model, settings=replace(settings, **first))
+
+
+def added(model: Fitted, data: Dataset) -> Fitted:
+    grown = model.with_rows(data)
+    warn_of_unlabelled(grown.counts.totals.unlabelled - model.counts.totals.unlabelled, model.counts.classes.name)
+    return grown
+
+
+def with_classes(model: Fitted, labels: pa.Array) -> Fitted:
+    """With these classes too, whether or not any row has shown them."""
+    own = model.counts.classes
+    with naming("classes"):
+        classes = replace(own, categories=Categories(union(own.categories.values, vocabulary(canonical(labels)))))
+    return model.with_counts(model.counting().merge(model.counts, replace(model.counting(), classes=classes).empty()))
+
+
+def forgotten(model: Fitted, data: Dataset) -> Fitted:
+    removed = data.aggregate(model.counting())
+    warn_of_unlabelled(removed.totals.unlabelled, model.counts.classes.name)
+    if not removed.totals.rows:
+        return model
+    return checked(model.with_counts(subtract(model.counts, removed, parse_size(model.settings.max_table_size))))
+
+
+def merged(left: Fitted, right: Fitted) -> Fitted:
+    for name, value in asdict(left.settings).items():
+        if name != "max_table_size" and not np.array_equal(value, other := getattr(right.settings, name)):
+            raise ValueError(f"Cannot merge models with different {name}: {value!r} and {other!r}.")
+    if left.schema.names != right.schema.names:
+        raise ValueError(f"Cannot merge models with different features: {left.schema.names} and {right.schema.names}.")
+    for name, ours, theirs in zip(
+        left.schema.names, left.counts.encoding.encoders, right.counts.encoding.encoders, strict=True
+    ):
+        if not _treated_alike(ours, theirs):
+            raise ValueError(
+                f"Cannot merge models that cut or pool column {name!r} differently. Use partial_fit instead."
+            )
+    if not np.array_equal(left.scopes, right.scopes):
+        raise ValueError("Cannot merge models with different parents. Add the rows with partial_fit instead.")
+    return checked(left.with_model(right))
+
+
+def _treated_alike(left: Encoder, right: Encoder) -> bool:
+    plain = [isinstance(encoder, Categories) and not encoder.pooled for encoder in (left, right)]
+    valueless = any(encoder.size == encoder.missing for encoder in (left, right))
+    return all(plain) or valueless or replace(left, missing=False) == replace(right, missing=False)
+
+
+def checked(model: Fitted) -> Fitted:
+    check_rows(replace(model.counts.totals, unlabelled=0), model.counts.classes.name, "fit")
+    check_prior(model.settings.class_prior, model.counts.classes)
+    return model

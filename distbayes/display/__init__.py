@@ -1,0 +1,1 @@
+"""Showing a fitted model to people."""

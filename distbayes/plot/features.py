@@ -1,0 +1,111 @@
+"""How each feature is distributed in each class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pyarrow as pa
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..base import BayesClassifier
+from ..core.data.schema import require_columns
+from ..core.data.values import in_own_type
+from ..core.encoding.encoders import Encoder, Intervals
+from ..core.scoring.densities import FeatureDensities
+from .canvas import finished, label
+
+_MAX_CLASSES, _MAX_TICKS = 10, 16
+
+
+def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> Figure:
+    """One panel for each of `features` (by default, the six most important), with the ten largest classes.
+
+    A panel shows flexible naive Bayes's kernel densities, or else each class's share in each bin or category.
+    """
+    core = model._model
+    names, counts = core.schema.names, core.counts
+    features = [features] if isinstance(features, str) else features
+    require_columns(features or [], names, "feature")
+    chosen = (
+        [*map(names.index, features)]
+        if features
+        else np.argsort(-model.feature_importances_, kind="stable")[:6].tolist()
+    )
+    classes = np.sort(np.argsort(-counts.class_counts(), kind="stable")[:_MAX_CLASSES])
+    n_columns = min(len(chosen), 3)
+    n_rows = -(-len(chosen) // n_columns)
+    figure, grid = plt.subplots(
+        n_rows, n_columns, figsize=(1.5 + 4 * n_columns, 3.2 * n_rows), layout="constrained", squeeze=False
+    )
+    tables, kernels = list(counts.singles().unpacked()), getattr(core, "densities", {})
+    for ax in grid.flat[len(chosen) :]:
+        ax.set_axis_off()
+    for ax, j in zip(grid.flat, chosen, strict=False):
+        type_ = core.schema.features.types[j]
+        if j in kernels:
+            _curves(ax, kernels[j], classes, type_)
+        else:
+            _shares(ax, counts.encoding.encoders[j], tables[j][:, classes], type_)
+        ax.set_ylim(bottom=0)
+        finished(ax, label(names[j]), own=True)
+    handles = [Line2D([], [], color=f"C{i}", linewidth=4) for i in range(len(classes))]
+    figure.legend(
+        handles,
+        [*map(label, counts.classes.labels[classes])],
+        title=label(counts.classes.name),
+        loc="outside right upper",
+    )
+    return figure
+
+
+def _curves(ax: Axes, feature: FeatureDensities, classes: np.ndarray, type_: pa.DataType) -> None:
+    own = [feature.densities[c] for c in classes]
+    ends = np.array([density.bulk() for density in own])
+    grid = np.linspace(ends.min(), ends.max(), 300)
+    for density in own:  # kernels narrower than the grid would fall between its points
+        ax.plot(_as_shown(grid, type_), density.widened(3 * (grid[1] - grid[0])).at(grid), linewidth=1.3)
+    ax.set_ylabel("density")
+    ax.tick_params(axis="x", labelrotation=30 * pa.types.is_temporal(type_))
+
+
+def _shares(ax: Axes, encoder: Encoder, table: np.ndarray, type_: pa.DataType) -> None:
+    shares = table / np.where(table.any(axis=0), table.sum(axis=0), 1)
+    if isinstance(encoder, Intervals):
+        cuts = [f"{cut:.4g}" if isinstance(cut, float) else cut for cut in _as_shown(encoder.cuts, type_).tolist()]
+        ticks = [f"< {cuts[0]}" if cuts else "all", *(f"≥ {cut}" for cut in cuts)]
+    else:
+        ticks = _as_shown(encoder.values, type_).tolist() + ["(pooled)"] * encoder.pooled
+    ticks, shown = ticks + ["(missing)"] * encoder.missing, np.arange(len(shares))
+    if not isinstance(encoder, Intervals) and len(shown) > _MAX_TICKS:
+        shown = np.sort(np.argsort(-table.sum(axis=1), kind="stable")[:_MAX_TICKS])
+        ax.set_xlabel(f"the {_MAX_TICKS} largest of {len(shares):,} categories", fontsize=8)
+    places, width = np.arange(len(shown)), 0.8 / shares.shape[1]
+    for c, heights in enumerate(shares[shown].T):
+        if isinstance(encoder, Intervals) and len(shown) > _MAX_TICKS:
+            ax.plot(places, heights, linewidth=1.3, drawstyle="steps-mid")
+        else:
+            ax.bar(places - 0.4 + (c + 0.5) * width, heights, width)
+    step = -(-len(shown) // _MAX_TICKS)
+    ax.set_xticks(
+        places[::step],
+        [label(ticks[code]) for code in shown[::step]],
+        rotation=45,
+        ha="right",
+        rotation_mode="anchor",
+        fontsize=8,
+    )
+    ax.set_ylabel("share of the class")
+
+
+def _as_shown(values: np.ndarray, type_: pa.DataType) -> Any:
+    is_date = pa.types.is_timestamp(type_) or pa.types.is_date(type_)
+    return (
+        in_own_type(pa.array(values), pa.timestamp("s") if pa.types.is_timestamp(type_) else type_).to_numpy(
+            zero_copy_only=False
+        )
+        if is_date
+        else values
+    )

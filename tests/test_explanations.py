@@ -1,0 +1,150 @@
+"""Explanations, summaries and plots."""
+
+import io
+from html.parser import HTMLParser
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from sklearn.metrics import mutual_info_score
+
+from distbayes import (
+    A2DEClassifier,
+    AODEClassifier,
+    FlexibleNaiveBayes,
+    KDBClassifier,
+    NaiveBayesClassifier,
+    TANClassifier,
+    plot,
+)
+
+from .helpers import cut_up, discrete_table, every_classifier, mixed_table
+from .reference import Reference
+
+TABLE = discrete_table()
+ROWS = list(zip(*TABLE.drop("label").to_pydict().values(), strict=True))
+QUERIES = [*ROWS[:10], ("pink", 10, True, "town 1"), ("pink", 7, None, "nowhere")]
+
+
+def ranked(model, rows):
+    logs = model.predict_log_proba(rows)
+    return logs, *np.argsort(-logs, axis=1, kind="stable").T[:2]
+
+
+@every_classifier
+@pytest.mark.spark_too
+def test_terms_sum_to_the_log_odds(engine, classifier):
+    model, rows = classifier().fit(mixed_table(300), "label"), mixed_table(200, seed=3)
+    (logs, best, second), each = ranked(model, rows), np.arange(200)
+    terms = engine.predict(model, cut_up(rows, 50), "explain")
+    np.testing.assert_allclose(terms.sum(axis=1), logs[each, best] - logs[each, second], atol=1e-9)
+    if classifier not in (AODEClassifier, A2DEClassifier):  # the base is then the same for each pair of classes
+        seen = mixed_table(300)
+        _, best, second = ranked(model, seen)
+        assert model.explain(seen)["(base)"].groupby(3 * best + second).std().max() < 1e-9
+
+
+def test_a_network_s_terms_are_its_factors():
+    model, reference, queries = (
+        KDBClassifier().fit(TABLE, "label"),
+        Reference(ROWS, TABLE["label"].to_pylist()),
+        np.array(QUERIES, object),
+    )
+    for x, terms, *pair in zip(QUERIES, model.explain(queries).to_numpy(), *ranked(model, queries)[1:], strict=True):
+        best, second = (
+            [reference.conditional(y, x, i, p) for i, p in enumerate(model.parents_)] + [reference.joint(y, x)]
+            for y in model.classes_[pair]
+        )
+        np.testing.assert_allclose(terms, np.log(np.divide(best, second)), atol=1e-9)
+
+
+@pytest.mark.parametrize("mode", ["ignore", "smooth"])
+@pytest.mark.parametrize(("classifier", "n_parents"), [(AODEClassifier, 1), (A2DEClassifier, 2)])
+def test_a_mixture_s_terms_are_means_over_its_parents(classifier, n_parents, mode):
+    model, queries = classifier(handle_unknown=mode).fit(TABLE, "label"), np.array(QUERIES, object)
+    reference = Reference(ROWS, TABLE["label"].to_pylist(), handle_unknown=mode)
+
+    def mean_terms(y, x):
+        scopes = [
+            s for s in combinations(range(4), n_parents) if any(reference.n(c, x, s) for c in reference.classes)
+        ] or [()]
+        shared = [(reference.joint(y, x, s) / reference.joint(y, x)) ** (1 / n_parents) for s in scopes]
+        factors = np.array(
+            [
+                [part if i in s else reference.conditional(y, x, i, s) for i in range(4)]
+                for s, part in zip(scopes, shared, strict=True)
+            ]
+        )
+        return np.average(np.log(factors), axis=0, weights=factors.prod(axis=1))
+
+    for x, terms, *pair in zip(QUERIES, model.explain(queries).to_numpy(), *ranked(model, queries)[1:], strict=True):
+        best, second = (mean_terms(y, x) for y in model.classes_[pair])
+        np.testing.assert_allclose(terms[:-1], best - second, atol=1e-9)
+
+
+def test_explanations_are_labelled():
+    frame = TABLE.to_pandas()[5:8]
+    terms = NaiveBayesClassifier().fit(TABLE, "label").explain(frame)
+    assert (list(terms.index), list(terms.columns)) == ([5, 6, 7], ["colour", "size", "flag", "town", "(base)"])
+
+
+def test_importances_and_edges():
+    information = np.array(
+        [mutual_info_score(list(map(str, column)), TABLE["label"]) for column in zip(*ROWS, strict=True)]
+    )
+    for classifier in (NaiveBayesClassifier, KDBClassifier, A2DEClassifier):
+        np.testing.assert_allclose(
+            classifier().fit(TABLE, "label").feature_importances_, information / information.sum()
+        )
+    tan, names = TANClassifier().fit(TABLE, "label"), TABLE.column_names
+    assert tan.edges_ == [(names[parent], names[child]) for child, parent in enumerate(tan.parents_) if child]
+    np.testing.assert_allclose(A2DEClassifier().fit(TABLE, "label").dependencies_, tan.dependencies_, atol=1e-12)
+    assert tan.dependencies_[0, 1] == pytest.approx(Reference(ROWS, TABLE["label"].to_pylist()).dependence(0, 1))
+    y = np.arange(3000) % 2
+    X = np.random.default_rng(0).normal(y[:, None] * [0, 3, 1])
+    assert np.argsort(FlexibleNaiveBayes().fit(X, y).feature_importances_).tolist() == [0, 2, 1]
+
+
+NASTY = ["<script>x</script>", r"$\bad{$", "_[b]'\"&"]
+
+
+def nasty(classifier):
+    frame = mixed_table(500).to_pandas()[["colour", "income", "day", "label"]]
+    frame["colour"] = frame["colour"].replace({"red": NASTY[0], "blue": NASTY[1]})
+    frame = frame.replace({"label": dict(zip(["no", "maybe", "yes"], NASTY, strict=True))}).set_axis(
+        [*NASTY, "label"], axis=1
+    )
+    return classifier().fit(frame, "label"), frame
+
+
+@every_classifier
+def test_the_html_summary_holds_names_as_text(classifier):
+    parser, texts = HTMLParser(), []
+    parser.handle_data = texts.append
+    html = nasty(classifier)[0]._repr_mimebundle_()["text/html"]
+    parser.feed(html)
+    assert "<script" not in html
+    assert all(texts.count(name) >= 2 for name in NASTY)
+    assert any("500 rows" in text for text in texts)
+    assert "sk-" in classifier()._repr_html_()
+
+
+@pytest.mark.parametrize("classifier", [KDBClassifier, AODEClassifier, FlexibleNaiveBayes])
+def test_plots_draw_names_as_text(classifier):
+    plt.switch_backend("agg")
+    model, frame = nasty(classifier)
+    figures = [plot.network(model), plot.densities(model), plot.confusion_matrix(model.evaluate(frame))]
+    figures += [] if classifier is FlexibleNaiveBayes else [plot.dependencies(model)]
+    for figure in figures:
+        with plt.rc_context({"svg.fonttype": "none"}):
+            figure.savefig(svg := io.StringIO(), format="svg")
+        parser, texts = HTMLParser(), []
+        parser.handle_data = texts.append
+        parser.feed(svg.getvalue())
+        assert set(NASTY) <= set(texts)
+    evaluation = model.evaluate(frame)
+    np.testing.assert_array_equal(
+        plot.calibration(evaluation).axes[0].lines[1].get_ydata(), evaluation.calibration["observed"]
+    )
+    plt.close("all")
