@@ -20,7 +20,7 @@ def lightgbm_frame(table):
 
 def losses(table, label, models, seed):
     """On a random 80/20 split. Held-out rows of a class that training lacks are left out."""
-    X, y = table.drop(label), table[label].to_numpy()
+    X, y = table.drop(label), table[label].combine_chunks().dictionary_encode().indices.to_numpy()
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) * 4 // 5])
     test, frame = test[np.isin(y[test], y[train])], lightgbm_frame(X)
     peer = LGBMClassifier(reg_lambda=1, verbose=-1).fit(frame.iloc[train], y[train])

@@ -28,7 +28,7 @@ def cluster_client():
 
 @pytest.fixture
 def cluster(cluster_client):
-    with dask.config.set(scheduler=cluster_client):
+    with dask.config.set(scheduler="dask.distributed"), cluster_client.as_current():
         yield cluster_client
 
 

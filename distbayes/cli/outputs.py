@@ -90,18 +90,27 @@ class FolderOutput(_Output):
         if was_marked := filesystem.exists(marker := f"{self._path}/_SUCCESS"):
             filesystem.rm_file(marker)  # first, since an object store moves file by file
         if filesystem.exists(self._path):
-            filesystem.mv(self._path, old, recursive=True)
+            self._move(self._path, old)
         try:
-            filesystem.mv(staged, self._path, recursive=True)
+            self._move(staged, self._path)
         except BaseException:
             self._remove(self._path)
             if filesystem.exists(old):
-                filesystem.mv(old, self._path, recursive=True)
+                self._move(old, self._path)
             if was_marked:
                 filesystem.touch(marker)
             raise
         filesystem.touch(marker)
         self._remove(old)
+
+    def _move(self, source: str, target: str) -> None:
+        if "local" in self._filesystem.protocol:
+            self._filesystem.mv(source, target)
+            return
+        files = self._filesystem.find(source)  # an object store has no folders to move
+        self._filesystem.makedirs(target, exist_ok=True)
+        self._filesystem.copy(files, [target + file[len(source) :] for file in files])
+        self._filesystem.rm(source, recursive=True)
 
     def _remove(self, path: str) -> None:
         with suppress(OSError):

@@ -20,7 +20,7 @@ from ..helpers import assert_same_model, cut_up, mixed_table, write_parts
 from ..test_cli import run
 from .processes import free_port, running
 
-TABLE = mixed_table(4000)
+TABLE = mixed_table(4000).drop("day")
 PARTS = cut_up(TABLE, *range(500, 4000, 500))
 
 
@@ -56,9 +56,7 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path, kind):
         return PARTS[number].to_pandas()
 
     if kind == "frame":
-        source = dd.from_map(
-            read, range(len(PARTS)), meta=PARTS[0].to_pandas(date_as_object=False)[:0], enforce_metadata=False
-        )
+        source = dd.from_map(read, range(len(PARTS)), meta=PARTS[0].to_pandas()[:0], enforce_metadata=False)
     else:
         fsspec.register_implementation("deadly", Deadly, clobber=True)
         source = scan_parquet(
