@@ -17,6 +17,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 benchmark: $(READY)
+	$(BIN)/pip install --quiet --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks $(OPTIONS)
 
 $(READY): pyproject.toml

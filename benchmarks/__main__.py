@@ -1,20 +1,17 @@
 """Time distbayes beside its peers, and print Markdown tables."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
 from .speed import MODELS, SUITES
 from .timing import Result
-from .workload import SHAPES
+from .workload import CACHE, SHAPES
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
 parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
 parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["reference"])
-parser.add_argument(
-    "--cache", type=Path, default=Path(tempfile.gettempdir(), "distbayes-benchmark"), help="for the data"
-)
+parser.add_argument("--cache", type=Path, default=CACHE, help="for the data")
 options = parser.parse_args()
 
 for shape in options.shapes:

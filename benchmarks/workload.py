@@ -1,5 +1,6 @@
 """Synthetic tables in which each feature depends on the class and on two earlier features."""
 
+import tempfile
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+CACHE = Path(tempfile.gettempdir(), "distbayes-benchmark")
 SIGNAL = 0.3  # the share of a feature's values that its class and parents decide
 
 

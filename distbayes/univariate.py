@@ -160,7 +160,8 @@ class KernelEstimator(_Estimator):
             if isinstance(width, str):
                 unit = moments.std or 1.0
                 width = unit * kernel_width(width, moments, unit, MIN_BANDWIDTH)
-            self._density = Density(*points, moments.mean, width)
+            median = points[0][np.searchsorted(np.cumsum(points[1]), moments.weight / 2)]  # which no outlier drags away
+            self._density = Density(*points, median, width)
         return float(self._density.at(np.array([value], np.float64))[0])
 
     def merge(self, other: Self) -> Self:

@@ -146,6 +146,10 @@ def test_help_imports_nothing_heavy():
         ("update model --forget data --forget data/month=0 -o new", "every row"),
         ("predict model data/month=0 -o data --overwrite", "overlaps the input"),
         ("predict model data/*/*.parquet -o data/month=1 --overwrite", "overlaps the input"),
+        ("predict model data/* -o data/scores", "overlaps the input"),
+        ("predict model data -o memory://out[1]", "must not hold"),
+        ("fit data --label label -o new --filter month=>1", "Cannot read the filter"),
+        ("update model --add data --forget data/month=0 --filter month=2 -o new", "no labelled rows that pass"),
         ("predict model data -o out --keep di", "'di' is not in the data"),
     ],
 )
@@ -204,3 +208,9 @@ def test_under_spark_submit(folder):
     )
     result = run("evaluate", "model", "data", "--engine", "spark", "--json", command=command)
     assert json.loads(result.stdout)["accuracy"] == distbayes.load("model").score(TABLE)
+
+
+def test_predictions_keep_a_named_index(folder):
+    TABLE.to_pandas().set_index("id").to_parquet("indexed", index=True)
+    call("predict", "model", "indexed", "-o", "out")
+    assert pq.read_table("out")["id"] == TABLE["id"]

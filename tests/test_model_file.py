@@ -132,3 +132,14 @@ def test_foreign_files_are_refused(tmp_path):
     for name in ("pickle", "arrays.npz"):
         with pytest.raises(ValueError, match=f"{name}' is not a distbayes model file"):
             distbayes.load(tmp_path / name)
+
+
+def test_saving_keeps_permissions_and_links(saved):
+    saved.chmod(0o600)
+    (link := saved.with_name("link")).symlink_to(saved)
+    NaiveBayesClassifier().fit(TABLE, "label").save(link)
+    assert (link.is_symlink(), saved.stat().st_mode & 0o777, type(distbayes.load(saved))) == (
+        True,
+        0o600,
+        NaiveBayesClassifier,
+    )

@@ -95,3 +95,7 @@ def test_bad_symbols_parameters_and_merges():
         estimator.merge(DiscreteEstimator(4))
     with pytest.raises(TypeError, match="Cannot merge"):
         estimator.merge(NormalEstimator())
+
+
+def test_an_outlier_costs_the_other_values_no_precision():
+    assert filled(KernelEstimator(1.0), [0, 10, 1e18]).get_probability(5) == pytest.approx(2 / 3 * norm.pdf(5))

@@ -133,3 +133,16 @@ def test_what_is_not_offered_says_why():
         WeightedKDBClassifier().merge(WeightedKDBClassifier())
     with pytest.raises(AttributeError, match="cannot forget"):
         FlexibleNaiveBayes().forget(OLD, "label")
+
+
+def test_a_column_that_outgrows_its_treatment_gets_one_warning(recwarn):
+    model = NaiveBayesClassifier().fit([[0.0], [0.0]], [0, 1])
+    for value in (0.5, 0.7):
+        model.partial_fit([[value]], [1])
+    assert [str(warning.message)[:14] for warning in recwarn] == ["Columns ['x0']"]
+
+
+@pytest.mark.parametrize("light", [1, 0.5])
+def test_forgetting_a_heavy_row_leaves_a_light_one(light):
+    model = NaiveBayesClassifier().fit([["a"], ["a"], ["b"]], [0, 0, 1], [1e9, light, 1]).forget([["a"]], [0], [1e9])
+    assert model.model_.counts.class_counts().tolist() == [light, 1]

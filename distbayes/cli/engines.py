@@ -24,6 +24,7 @@ from .options import Run
 
 class Rows(NamedTuple):
     source: Any
+    columns: list[str]  # all that the data holds, which unlike the features includes a named index
     locations: list[str]  # the files and folders that an output must stay clear of
 
 
@@ -35,7 +36,7 @@ class DaskEngine:
         from ..dask.parquet import ParquetSource
 
         scan = ParquetScan(data, None, self.run.terms, self.run.storage)
-        return Rows(ParquetSource(scan), [data, *scan.urls])
+        return Rows(ParquetSource(scan), _named(scan.stored_columns), [data, *scan.urls])
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,19 @@ class SparkEngine:
 
         if self.run.direct:
             scan = ParquetScan(data, None, self.run.terms, self.run.storage)
-            return Rows(SparkScan(self.spark, scan), [data, *scan.urls])
+            return Rows(SparkScan(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
         # Spark itself would read the deleted rows of a table format, and a pandas index as a feature.
         local = not self.run.table and Path(data.removeprefix("file://")).exists()
         listed = ParquetScan(data).columns if local else None
         frame = self.spark.table(data) if self.run.table else self._read(data, fitted)
         files = [unquote(file) for file in frame.inputFiles()]
         source = FrameSource(filtered(frame, self.run.terms))
-        source.columns = [
-            name
-            for name in frame.columns
-            if (name in listed if listed else not re.fullmatch(r"__index_level_\d+__", name))
-        ]
-        return Rows(source, [*files, *({posixpath.dirname(file) for file in files} if self.run.table else [data])])
+        source.columns = [name for name in _named(frame.columns) if listed is None or name in listed]
+        return Rows(
+            source,
+            _named(frame.columns),
+            [*files, *({posixpath.dirname(file) for file in files} if self.run.table else [data])],
+        )
 
     def _read(self, path: str, fitted: Schema | None) -> Any:
         """A hive key that was fitted as text stays text, however much it looks like a number."""
@@ -83,6 +84,10 @@ class SparkEngine:
             if types
             else frame
         )
+
+
+def _named(columns: list[str]) -> list[str]:
+    return [name for name in columns if not re.fullmatch(r"__index_level_\d+__", name)]
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def predict(model_file: str, data: str, keep: list[str] | None, output: FolderOu
         rows = engine.open(data, model.schema)
         output.check([model_file, *rows.locations])
         features = features_of(rows.source, "the model", model.schema, [])
-        kept, results = list(dict.fromkeys(keep or rows.source.columns)), PredictionColumns(model)
+        kept, results = list(dict.fromkeys(keep or rows.columns)), PredictionColumns(model)
         require_columns(kept, rows.source.all_columns, "keep")
         if clashes := set(kept) & set(results.fields.names):
             raise ValueError(
@@ -98,8 +98,11 @@ def update(
     with engine_for(run) as engine:
         opened = [engine.open(data, before.encoding.schema) for _, data in steps]
         output.check([model_file, *(location for rows in opened for location in rows.locations)])
-        for (step, _), rows in zip(steps, opened, strict=True):
+        for (step, data), rows in zip(steps, opened, strict=True):
+            weight_before = estimator._model.counts.totals.weight
             step(rows.source, label or before.classes.name, sample_weight=weight or None)
+            if estimator._model.counts.totals.weight == weight_before:
+                raise ValueError(f"{data!r} has no labelled rows" + (" that pass the filters." if run.filters else "."))
     output.publish(estimator)
     print(
         f"Updated from {before.totals.rows:,} rows to {estimator._model.counts.totals.rows:,}: {printable(output.url)}"

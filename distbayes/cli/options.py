@@ -56,6 +56,10 @@ class Run:
             if not (match := re.fullmatch(r"\s*(.+?)\s*(==?|!=|<=?|>=?|\s(?:not in|in)\s)\s*(.*?)\s*", test)):
                 raise ValueError(f"Cannot read the filter {test!r}. Write it as in 'month>=3' or 'plan in a,b'.")
             name, operator, text = match[1], match[2].strip(), match[3]
+            if re.search(r"^[<>=(\[]|\s(and|or|&+|\|+)\s", re.sub(r"""(['"]).*?\1""", "_", text), re.IGNORECASE):
+                raise ValueError(
+                    f"Cannot read the filter {test!r}. Give one test per --filter, and quote unusual values."
+                )
             terms.append(
                 (name, operator, [*map(_unquoted, text.split(","))] if operator.endswith("in") else _unquoted(text))
             )

@@ -4,11 +4,13 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from uuid import uuid4
 
-from fsspec.core import split_protocol, url_to_fs
+from fsspec.core import split_protocol
 
 from ..base import BayesClassifier
+from ..core.storage.model_file import destination
 from .options import Run
 
 
@@ -17,8 +19,7 @@ class _Output:
 
     def __init__(self, url: str, overwrite: bool, run: Run) -> None:
         self.url, self._overwrite, self._storage = url, overwrite, run.storage
-        self._filesystem, path = url_to_fs(url, **run.storage)
-        self._path = os.path.realpath(path) if "local" in self._filesystem.protocol else path.rstrip("/")
+        self._filesystem, self._path = destination(url, run.storage)
 
     def _beside(self, purpose: str) -> str:
         """Readers skip names that start with a dot."""
@@ -29,7 +30,7 @@ class _Output:
     def check(self, inputs: Iterable[str]) -> None:
         own = _identity(self.url)
         for location in inputs:
-            if (other := _identity(location)).startswith(own) or own.startswith(other):
+            if _overlap(own, _identity(location)):
                 raise ValueError(f"The output {self.url!r} overlaps the input {location!r}. Choose another place.")
         if _identity(".").startswith(own):
             raise ValueError(f"The output {self.url!r} holds the current folder. Choose another place.")
@@ -59,6 +60,16 @@ def _identity(url: str) -> str:
     if protocol in (None, "file", "local"):
         return os.path.realpath(os.path.expanduser(path)).rstrip("/") + "/"  # noqa: PTH111
     return f"remote:{posixpath.normpath(path).strip('/')}/"  # s3 and s3a, or gs and gcs, are one store
+
+
+def _overlap(place: str, pattern: str) -> bool:
+    """Whether one lies within the other, where the second may be a glob."""
+    for name, wanted in zip(place.split("/")[:-1], pattern.split("/")[:-1], strict=False):
+        if wanted == "**":
+            break
+        if name != wanted and not fnmatchcase(name, wanted):
+            return False
+    return True
 
 
 class ModelOutput(_Output):

@@ -1,5 +1,6 @@
 """New models from old ones: with rows added, rows forgotten, or another model's rows."""
 
+import warnings
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
@@ -7,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from .aggregate import Dataset
-from .data.values import canonical, naming, union, vocabulary
+from .data.frames import UNNAMED_LABEL
+from .data.values import canonical, naming, union, value_type, vocabulary
 from .encoding.encoders import Categories, Encoder
+from .encoding.policy import Policy
 from .models.model import Model
 from .passes import check_prior, check_rows, warn_of_unlabelled
 from .settings import Settings, parse_size
@@ -27,7 +30,22 @@ def with_settings(model: Fitted, settings: Settings) -> Fitted:
 def added(model: Fitted, data: Dataset) -> Fitted:
     grown = model.with_rows(data)
     warn_of_unlabelled(grown.counts.totals.unlabelled - model.counts.totals.unlabelled, model.counts.classes.name)
+    if outgrown := _outgrown(grown) - _outgrown(model):
+        warnings.warn(
+            f"Columns {sorted(outgrown)} keep one category per value, as when first fitted, but a fresh fit would now "
+            "cut or pool them. Refit on representative data.",
+            stacklevel=2,
+        )
     return grown
+
+
+def _outgrown(model: Model) -> set[str]:
+    policy = Policy.of(model.schema, model.settings)
+    return {
+        model.schema.names[j]
+        for j, encoder in enumerate(model.counts.encoding.encoders)
+        if isinstance(encoder, Categories) and not policy.keeps_literally(j, encoder.values)
+    }
 
 
 def with_classes(model: Fitted, labels: pa.Array) -> Fitted:
@@ -43,12 +61,15 @@ def forgotten(model: Fitted, data: Dataset) -> Fitted:
     warn_of_unlabelled(removed.totals.unlabelled, model.counts.classes.name)
     if not removed.totals.rows:
         return model
-    return checked(model.with_counts(subtract(model.counts, removed, parse_size(model.settings.max_table_size))))
+    budget, has_prior = parse_size(model.settings.max_table_size), model.settings.class_prior is not None
+    return checked(model.with_counts(subtract(model.counts, removed, budget, keep_classes=has_prior)))
 
 
 def merged(left: Fitted, right: Fitted) -> Fitted:
     for name, value in asdict(left.settings).items():
-        if name != "max_table_size" and not np.array_equal(value, other := getattr(right.settings, name)):
+        if name not in ("max_table_size", "categorical_features") and not np.array_equal(
+            value, other := getattr(right.settings, name)
+        ):
             raise ValueError(f"Cannot merge models with different {name}: {value!r} and {other!r}.")
     if left.schema.names != right.schema.names:
         raise ValueError(f"Cannot merge models with different features: {left.schema.names} and {right.schema.names}.")
@@ -59,6 +80,14 @@ def merged(left: Fitted, right: Fitted) -> Fitted:
             raise ValueError(
                 f"Cannot merge models that cut or pool column {name!r} differently. Use partial_fit instead."
             )
+    for ours, theirs in zip(left.schema.features, right.schema.features, strict=True):
+        if (
+            pa.null() not in (types := [value_type(f.type) for f in (ours, theirs)])
+            and len({*map(pa.types.is_temporal, types)}) > 1
+        ):
+            raise ValueError(f"Cannot merge models in which column {ours.name!r} is {types[0]} and {types[1]}.")
+    if len(labels := {model.counts.classes.name for model in (left, right)} - {UNNAMED_LABEL}) > 1:
+        raise ValueError(f"Cannot merge models of different labels: {sorted(labels)}.")
     if not np.array_equal(left.scopes, right.scopes):
         raise ValueError("Cannot merge models with different parents. Add the rows with partial_fit instead.")
     return checked(left.with_model(right))

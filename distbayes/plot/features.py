@@ -62,19 +62,24 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
 
 
 def _curves(ax: Axes, feature: FeatureDensities, classes: np.ndarray, type_: pa.DataType) -> None:
+    is_date = pa.types.is_timestamp(type_) or pa.types.is_date(type_)
     own = [feature.densities[c] for c in classes]
     ends = np.array([density.bulk() for density in own])
     grid = np.linspace(ends.min(), ends.max(), 300)
     for density in own:  # kernels narrower than the grid would fall between its points
-        ax.plot(_as_shown(grid, type_), density.widened(3 * (grid[1] - grid[0])).at(grid), linewidth=1.3)
+        ax.plot(
+            _as_shown(grid, type_) if is_date else grid,
+            density.widened(3 * (grid[1] - grid[0])).at(grid),
+            linewidth=1.3,
+        )
     ax.set_ylabel("density")
-    ax.tick_params(axis="x", labelrotation=30 * pa.types.is_temporal(type_))
+    ax.tick_params(axis="x", labelrotation=30 * is_date)
 
 
 def _shares(ax: Axes, encoder: Encoder, table: np.ndarray, type_: pa.DataType) -> None:
     shares = table / np.where(table.any(axis=0), table.sum(axis=0), 1)
     if isinstance(encoder, Intervals):
-        cuts = [f"{cut:.4g}" if isinstance(cut, float) else cut for cut in _as_shown(encoder.cuts, type_).tolist()]
+        cuts = _distinct_labels(_as_shown(encoder.cuts, type_).tolist())
         ticks = [f"< {cuts[0]}" if cuts else "all", *(f"≥ {cut}" for cut in cuts)]
     else:
         ticks = _as_shown(encoder.values, type_).tolist() + ["(pooled)"] * encoder.pooled
@@ -100,12 +105,17 @@ def _shares(ax: Axes, encoder: Encoder, table: np.ndarray, type_: pa.DataType) -
     ax.set_ylabel("share of the class")
 
 
-def _as_shown(values: np.ndarray, type_: pa.DataType) -> Any:
-    is_date = pa.types.is_timestamp(type_) or pa.types.is_date(type_)
-    return (
-        in_own_type(pa.array(values), pa.timestamp("s") if pa.types.is_timestamp(type_) else type_).to_numpy(
-            zero_copy_only=False
-        )
-        if is_date
-        else values
+def _distinct_labels(cuts: list[Any]) -> list[Any]:
+    if not cuts or not isinstance(cuts[0], float):
+        return cuts
+    spellings = (
+        [f"{cut:,.{digits}g}" for cut in cuts] for digits in range(max(4, len(f"{max(map(abs, cuts)):.0f}") % 10), 18)
     )
+    return next(labels for labels in spellings if len(set(labels)) == len(cuts))
+
+
+def _as_shown(values: np.ndarray, type_: pa.DataType) -> Any:
+    if not pa.types.is_temporal(type_):
+        return values
+    own = in_own_type(pa.array(values), pa.timestamp("s") if pa.types.is_timestamp(type_) else type_)
+    return np.array(own.to_pylist(), object)

@@ -53,7 +53,8 @@ class SparkDataset:
             # With no count given, adaptive execution gives small states few tasks and large ones many.
             pieces = merged(pieces.repartition(F.floor(F.col("source") / _FAN_IN)))
         with closing(parcel), watching(self.frame.sparkSession):
-            return pickle.loads(fetch(merged(pieces.repartition(1))))
+            data = fetch(merged(pieces.repartition(1)))
+        return pickle.loads(data) if data else aggregate.empty()  # an empty DataFrame may have no partition
 
 
 def _emit(state: object) -> Records:

@@ -8,7 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,10 @@ from pyspark.sql import functions as F
 
 from ..core.version import REMEDY, VersionStamp
 
-PIECES = "source int, piece int, checksum long, data binary"  # the schema of values that are cut into rows
+PIECES = "source int, piece int, pieces int, checksum long, data binary"  # the schema of values that are cut into rows
 
 _PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
+_FIRST_PIECES = 4
 _INLINE_BYTES = 1 << 19
 _opened: dict[str, Any] = {}  # on a worker, the last values opened, along with whatever they have derived
 
@@ -66,31 +67,34 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def as_pieces(source: int, data: bytes) -> Iterator[pa.RecordBatch]:
-    schema = pa.schema({"source": pa.int32(), "piece": pa.int32(), "checksum": pa.int64(), "data": pa.binary()})
-    checksum = zlib.crc32(data)
-    for piece, start in enumerate(range(0, len(data), _PIECE_BYTES)):
-        yield pa.record_batch([[source], [piece], [checksum], [data[start : start + _PIECE_BYTES]]], schema=schema)
+    schema = pa.schema(
+        {"source": pa.int32(), "piece": pa.int32(), "pieces": pa.int32(), "checksum": pa.int64(), "data": pa.binary()}
+    )
+    checksum, starts = zlib.crc32(data), range(0, len(data), _PIECE_BYTES)
+    for piece, start in enumerate(starts):
+        yield pa.record_batch(
+            [[source], [piece], [len(starts)], [checksum], [data[start : start + _PIECE_BYTES]]], schema=schema
+        )
 
 
 def from_pieces(rows: Iterable[tuple[Any, ...]]) -> Iterator[bytes]:
     """Each source's value, from rows that are grouped by source."""
     for _, group in groupby(rows, itemgetter(0)):
         pieces = sorted(group, key=itemgetter(1))
-        data = b"".join(piece[3] for piece in pieces)
-        if {piece[2] for piece in pieces} != {zlib.crc32(data)}:
+        data = b"".join(piece[4] for piece in pieces)
+        if {piece[3] for piece in pieces} != {zlib.crc32(data)}:
             raise ValueError("Data that came through Spark is incomplete, or mixes two attempts of a task.")
         yield data
 
 
 def fetch(pieces: DataFrame) -> bytes:
-    """The one value in `pieces`. Spread over partitions and fetched one by one, it never fills the driver's heap."""
-    # A null key hashes to 42, so the first piece comes first, and a small value needs no other partition.
+    """The one value in `pieces`, if any. Fetched partition by partition, it never fills the driver's heap."""
+    # A null key hashes to 42. So the first pieces come first, and most values need no other partition.
     with plain_errors():
-        rows = iter(pieces.repartition(42, F.nullif("piece", F.lit(0))).toLocalIterator())
-        first = next(rows)
-        if zlib.crc32(first["data"]) == first["checksum"]:
-            return bytes(first["data"])
-        (data,) = from_pieces(chain([first], rows))
+        rows = iter(pieces.repartition(42, F.when(F.col("piece") >= _FIRST_PIECES, F.col("piece"))).toLocalIterator())
+        if (first := next(rows, None)) is None:
+            return b""
+        (data,) = from_pieces([first, *islice(rows, first["pieces"] - 1)])
     return data
 
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from .schema import positional_names
 
+UNNAMED_LABEL = "y"
+
 Table = Any  # a `pa.Table`, or a numeric matrix: dense, or sparse by rows
 
 
@@ -96,4 +98,4 @@ def types_of(table: Table) -> pa.Schema:
 
 def label_name(label: Any) -> str:
     name = label if isinstance(label, str) else getattr(label, "name", None)
-    return name if isinstance(name, str) and name and not hasattr(label, "numblocks") else "y"
+    return name if isinstance(name, str) and name and not hasattr(label, "numblocks") else UNNAMED_LABEL

@@ -58,9 +58,7 @@ class Evaluating:
         own = self.model.counts.classes
         classes = own if classes is None else classes
         cells = EXACT_CELLS if len(own) <= 100 else EXACT_CELLS // 4
-        curves = {
-            c: Histogram(2, cells, np.dtype(np.float64)) for c in range(len(own) == 2, len(own))
-        }  # two classes share one
+        curves = {c: Histogram(2, cells, np.dtype(np.float64)) for c in range(len(own))}
         confusion, unseen = np.zeros((len(classes), len(classes))), np.zeros(len(self.model.schema.names))
         return Outcomes(classes, Totals(), confusion, 0.0, curves, np.zeros((len(CALIBRATION_EDGES) - 1, 3)), unseen)
 

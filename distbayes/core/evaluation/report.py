@@ -25,7 +25,7 @@ class Evaluation:
     n_rows : int
     accuracy, log_loss : float
     roc_auc : float
-        One class against the rest, averaged over the classes for which it is defined.
+        One class against the rest, averaged over the classes for which it is defined. Of two, the second's.
     classes : array
         The order of the per-class figures: the model's classes and any others among the labels, sorted.
     precision, recall, class_roc_auc : array
@@ -100,8 +100,7 @@ def evaluate(model: Model, data: Dataset) -> Evaluation:
     areas, own = np.full(len(outcomes.classes), np.nan), model.counts.classes.codes_in(outcomes.classes)
     for c, histogram in outcomes.log_odds.items():
         areas[own[c]] = _area_under_curve(histogram)
-    if len(areas) == len(own) == 2:
-        areas[0] = areas[1]
+    averaged = areas[1:] if len(areas) == 2 else areas
     weight, chance, event = outcomes.calibration.T
     bins = np.flatnonzero(weight)
     calibration = {
@@ -118,7 +117,7 @@ def evaluate(model: Model, data: Dataset) -> Evaluation:
         n_rows=outcomes.totals.rows,
         accuracy=float(confusion.trace() / total),
         log_loss=outcomes.loss / total,
-        roc_auc=np.nan if np.isnan(areas).all() else float(np.nanmean(areas)),
+        roc_auc=np.nan if np.isnan(averaged).all() else float(np.nanmean(averaged)),
         classes=outcomes.classes.labels,
         precision=precision,
         recall=recall,

@@ -44,9 +44,12 @@ class ParquetScan:
         self.row_groups = [group._replace(first_row=first) for group, first in zip(groups, firsts, strict=False)]
         # Keys at or above the root are the same in every row, and an index is no feature. Both can be asked for.
         listed = {name for schema in {footer.schema for footer in footers.values()} for name in schema.names}
-        listed -= {name for footer in footers.values() for name in footer.pandas_index}
         listed |= {name for keys in below.values() for name in keys}
-        self.columns = [name for name in self._types if name in listed] if columns is None else _as_list(columns)
+        index = {name for footer in footers.values() for name in footer.pandas_index}
+        self.stored_columns = [name for name in self._types if name in listed]
+        self.columns = (
+            [name for name in self.stored_columns if name not in index] if columns is None else _as_list(columns)
+        )
         require_columns(self.columns, self.all_columns, "selected")
         require_columns(self._filters.columns, self.all_columns, "filter")
 

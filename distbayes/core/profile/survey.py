@@ -56,6 +56,6 @@ class _Literal:
         values = encoder.edges
         if self.policy.uncut(feature, encoder) is UNCUT:
             return UNCUT
-        if len(values) > min(self.policy.max_categories(), EXACT_VALUES) or self.policy.needs_cuts(feature, values):
+        if len(values) > EXACT_VALUES or not self.policy.keeps_literally(feature, values):
             raise Outgrown
         return encoder

@@ -2,16 +2,19 @@
 
 import os
 import posixpath
+import shutil
 import zipfile
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields
+from glob import has_magic
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
+from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 
 from ..models.catalogue import MODELS
@@ -82,17 +85,29 @@ def _model(document: dict[str, Any]) -> Model:
     return model
 
 
+def destination(path: Path, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, str]:
+    """Where to write: past any symbolic links, and nowhere that fsspec would take for a pattern of other files."""
+    filesystem, target = url_to_fs(os.fspath(path), **(storage_options or {}))
+    if "local" in filesystem.protocol:
+        return filesystem, os.path.realpath(target)
+    if has_magic(target):
+        raise ValueError(f"Cannot write to {target!r}: a remote path must not hold *, ? or [.")
+    return filesystem, target.rstrip("/")
+
+
 def save(model: Model, path: Path, storage_options: Mapping[str, Any] | None = None) -> None:
     """Write beside `path` and then rename, so that a failure leaves any old file whole."""
     data = to_bytes(model)
-    filesystem, target = url_to_fs(os.fspath(path), **(storage_options or {}))
-    if filesystem.isdir(target):
+    filesystem, target = destination(path, storage_options)
+    if filesystem.isdir(target) or os.fspath(path).endswith("/"):
         raise IsADirectoryError(f"Cannot save a model as {target!r}, which is a folder.")
     folder = posixpath.dirname(target)
     staged = posixpath.join(folder, f".{uuid4().hex}.partial")
     filesystem.makedirs(folder, exist_ok=True)
     try:
         filesystem.pipe_file(staged, data)
+        if "local" in filesystem.protocol and filesystem.exists(target):
+            shutil.copymode(target, staged)
         filesystem.mv(staged, target)
     except BaseException:
         with suppress(OSError):

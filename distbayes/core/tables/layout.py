@@ -6,11 +6,11 @@ combination has its own. A dense table stores every row; a sparse one only those
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, combinations
 from math import comb
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -112,3 +112,7 @@ class Layout:
         dense_rows = int(lengths[dense].sum())
         starts = np.where(dense, dense_ends, dense_rows + sparse_ends) - lengths
         return cls(shape, dense, strides * (shape.scopes >= 0), starts, lengths, dense_rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With many small tables, what can be worked out again would outweigh the counts."""
+        return self.of, (replace(self.shape), self.dense)

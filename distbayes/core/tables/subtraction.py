@@ -5,17 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.batch import Totals
-from ..data.values import simplest
+from ..data.values import all_whole, simplest
 from ..encoding.encoders import Categories, Encoder
 from .counts import Counting, Counts
 from .key_index import KeyedCounts
 from .layout import Layout
 from .tables import Tables
 
-_RESIDUE = 1e-9  # of a cell, below which what fractional weights leave is rounding
 
-
-def subtract(counts: Counts, removed: Counts, budget: int) -> Counts:
+def subtract(counts: Counts, removed: Counts, budget: int, keep_classes: bool) -> Counts:
     """`removed` was counted from the same encoding, classes and scopes."""
     _require_known(counts, removed)
     layout, dtype = counts.tables.layout, np.result_type(counts.tables.counts, removed.tables.counts)
@@ -25,8 +23,9 @@ def subtract(counts: Counts, removed: Counts, budget: int) -> Counts:
     tables.counts[:] *= -1
     tables.add(counts.tables)
     touched = tables.counts[: len(taken)]
-    if dtype.kind == "f":
-        touched[(abs(touched) <= _RESIDUE * (taken + 1e-3 * counts.totals.weight)) & (taken > 0)] = 0
+    if dtype.kind == "f" and (counts.totals.weight > 2**53 or not all_whole(taken) or not all_whole(touched)):
+        rounding = np.clip(1e-15 * counts.totals.rows, 1e-12, 1e-9)  # which grows with the number of terms
+        touched[(abs(touched) <= rounding * (taken + 1e-2 * counts.totals.weight)) & (taken > 0)] = 0
     if touched.min() < 0:
         raise ValueError(
             "Cannot forget more than was counted: some of these rows were never added, or are already forgotten."
@@ -38,7 +37,7 @@ def subtract(counts: Counts, removed: Counts, budget: int) -> Counts:
         tables.counts.any(axis=1), np.sort(tables.spans()[:, 0]).clip(max=len(tables.counts) - 1), dtype=np.int64
     )
     n_rows = max(counts.totals.rows - removed.totals.rows, int(occupied.max()))  # a row may be forgotten in parts
-    return _without_empty(replace(left, totals=Totals(n_rows, weight, counts.totals.unlabelled)), budget)
+    return _without_empty(replace(left, totals=Totals(n_rows, weight, counts.totals.unlabelled)), budget, keep_classes)
 
 
 def _require_known(counts: Counts, removed: Counts) -> None:
@@ -52,13 +51,13 @@ def _require_known(counts: Counts, removed: Counts) -> None:
             )
 
 
-def _without_empty(counts: Counts, budget: int) -> Counts:
+def _without_empty(counts: Counts, budget: int, keep_classes: bool) -> Counts:
     kept = [
         _kept_codes(encoder, table)
         for encoder, table in zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)
     ]
     encoding = replace(counts.encoding, encoders=tuple(map(_narrowed, counts.encoding.encoders, kept)))
-    present = counts.class_counts() > 0
+    present = (counts.class_counts() > 0) | keep_classes
     classes = replace(counts.classes, categories=Categories(counts.classes.categories.values[present]))
     old = counts.tables
     narrow = Tables(

@@ -33,6 +33,9 @@ class Tables:
         """The rows of all the tables: int64, or float64 under weights."""
         return self.store.counts
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.layout, self.store)
+
     def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add encoded rows, none of which may hold an unseen code."""
         layout, shape = self.layout, self.layout.shape

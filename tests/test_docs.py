@@ -1,0 +1,63 @@
+"""The examples in the README and the manual run."""
+
+import re
+import shlex
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+from .helpers import ROOT
+from .test_cli import call
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    rng = np.random.default_rng(0)
+    for name, months in {"events": [1, 2, 3, 4], "today": [5], "holdout": [4]}.items():
+        rows = pd.DataFrame(
+            {"customer": range(400), "plan": rng.choice(["free", "paid"], 400), "age": rng.integers(18, 80, 400)}
+        )
+        rows.assign(month=rng.choice(months, 400), churned=rng.random(400) < rows["age"] / 100).to_parquet(
+            name, partition_cols=["month"]
+        )
+
+
+def run_blocks(page, **names):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+    assert blocks
+    for block in blocks:
+        exec(block, names)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/dask.md", "docs/daily-work.md", "docs/model-file.md"])
+def test_python_examples(page):
+    run_blocks(page)
+
+
+def test_the_spark_example(spark, tmp_path):
+    class Here:
+        """The session was started in another folder."""
+
+        read = property(lambda self: self)
+        parquet = staticmethod(lambda path: spark.read.parquet(str(tmp_path / path)))
+
+        def __getattr__(self, name):
+            return getattr(spark, name)
+
+    run_blocks("docs/spark.md", spark=Here())
+
+
+def test_the_commands(tmp_path):
+    for line in re.findall(r"^distbayes (.*)", (ROOT / "docs/command-line.md").read_text(), re.M):
+        assert call(*shlex.split(line))
+    assert (tmp_path / "scores/_SUCCESS").exists()
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("cluster_configs/*.md")]:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
