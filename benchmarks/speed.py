@@ -1,5 +1,6 @@
 """The speed suites. Each yields results for one shape of data, with the target for the reference shape."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
@@ -39,11 +40,11 @@ def plain_read(folder):
 def parquet(shape, cache, models):
     targets = {
         "categorical": (1.25, {"KDB": 2.5, "A2DE": 7, "Flexible": 3.5}),
-        "mixed": (3.5, {"KDB": 5, "A2DE": float("inf")}),
+        "mixed": (3.5, {"KDB": 5, "A2DE": math.inf}),
     }
     for kind, (usual, others) in targets.items():
         folder = shape.parquet(kind, cache)
-        for name in models:
+        for name in (name for name in models if name != "Weighted"):
             ours, peer = best_seconds(partial(MODELS[name]().fit, folder, "label"), partial(plain_read, folder))
             work, n_rows = f"Fit, parquet path, {kind}", shape.files * shape.file_rows
             yield Result(work, name, n_rows, ours, "plain read", peer, at_most=others.get(name, usual))
@@ -54,16 +55,16 @@ def dask_frame(shape, cache, models):
         frame = dd.read_parquet(shape.parquet(kind, cache))
         for name in models:
             ours, peer = best_seconds(partial(MODELS[name]().fit, frame, "label"), frame.map_partitions(len).compute)
-            passes = 1 + (name == "KDB") + (kind == "mixed" or shape.values > 16)
+            passes = 1 + (name in ("KDB", "Weighted")) + (name != "Flexible" and (kind == "mixed" or shape.values > 16))
             work, n_rows = f"Fit, Dask DataFrame, {kind}", shape.files * shape.file_rows
-            target = float("inf") if name == "A2DE" else 1.4
+            target = math.inf if name == "A2DE" else 1.4
             yield Result(work, name, n_rows, ours, f"{passes} x Dask's read", passes * peer, at_most=target)
 
 
 def memory(shape, cache, models):
     X, y = shape.sample(shape.memory_rows, 0)
     peer = CategoricalNB().fit(X, y)
-    for name in (name for name in models if name != "Flexible"):
+    for name in (name for name in models if name not in ("Flexible", "Weighted")):
         model = MODELS[name]()
         ours, theirs = best_seconds(partial(model.fit, X, y), partial(peer.fit, X, y))
         yield Result(

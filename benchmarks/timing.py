@@ -48,5 +48,6 @@ class Result:
         ratio = self.seconds / self.peer_seconds
         outcome = f"{ratio:.2f}x its time" if self.at_most else f"{1 / ratio:.2f}x its speed"
         target = f"at most {self.at_most}x" if self.at_most else f"at least {self.at_least}x" if self.at_least else ""
+        target = target.replace("at most infx", "none")
         speed = f"{self.n_rows / self.seconds / 1e6:.3g}"
         return f"| {self.work} | {self.model} | {speed} | {self.peer} | {outcome} | {target}{' MISSED' * self.missed} |"

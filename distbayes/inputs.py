@@ -126,4 +126,4 @@ def _per_row(source: Source, given: Any, role: str) -> Any:
         return given
     if isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
         given = np.array(given, object)  # or NumPy would spell NaN as text
-    return column_or_1d(given, warn=True, input_name="y" if role == "label" else "sample_weight")
+    return column_or_1d(given, warn=True)

@@ -108,7 +108,9 @@ def test_explicit_settings_are_refused_rather_than_shrunk():
         {"small": rng.integers(0, 2, 5000), "a": rng.random(5000), "b": rng.random(5000), "c": rng.random(5000)}
     )
     for n_bins in (50, None):
-        with pytest.raises(ValueError, match=r"need \d+.* kB, above max_table_size of 50.0 kB.*'a' \(.*'b' \(.*'c' \("):
+        with pytest.raises(
+            ValueError, match=r"need at least \d+.* kB, above max_table_size of 50.0 kB.*'a' \(.*'b' \(.*'c' \("
+        ):
             A2DEClassifier(n_bins=n_bins, max_table_size="50kB").fit(X, X.index % 2)
 
 

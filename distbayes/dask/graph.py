@@ -17,7 +17,7 @@ from ..core.data.schema import Schema
 from ..core.progress import Meter, is_watched, watch
 from ..core.version import REMEDY
 
-_FAN_IN = 4  # a merge holds this many states at once
+_FAN_IN = 2  # a merge holds this many states at once, beside its result
 _checked_workers: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # by client
 _meters: dict[str, Meter] = {}  # of the passes that are being watched
 
@@ -72,7 +72,14 @@ class DaskDataset:
             while len(states) > 1:
                 groups = (states[start : start + _FAN_IN] for start in range(0, len(states), _FAN_IN))
                 states = [dask.delayed(merge_all)(node, *group) if len(group) > 1 else group[0] for group in groups]
-            return states[0].compute()
+            try:
+                return states[0].compute()
+            except Exception as error:
+                if type(error).__name__ == "KilledWorker":  # which would take `distributed` to import
+                    error.add_note(
+                        "If the workers ran out of memory: each thread needs room for four times the tables. Lower max_table_size."
+                    )
+                raise
 
 
 @contextmanager

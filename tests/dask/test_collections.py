@@ -190,3 +190,10 @@ def test_a_series_in_memory_must_have_the_index_of_the_frame():
 def test_labels_that_are_floats_beside_a_null_stay_integers(step):
     frames = [pd.DataFrame({"x": [1, 2], "label": labels}) for labels in ([0, 1], [1, None])][::step]
     assert NaiveBayesClassifier().fit(dask_frame(frames), "label").classes_.dtype == np.int64
+
+
+def test_tables_that_cannot_fit_are_refused_before_the_pass_ends():
+    reads = Counter()
+    with dask.config.set(scheduler="sync"), pytest.raises(ValueError, match="above max_table_size"):
+        AODEClassifier(n_bins=None, max_table_size="1MB").fit(counted(mixed_table(60_000), reads), "label")
+    assert reads.total() == 1

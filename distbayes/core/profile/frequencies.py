@@ -31,6 +31,10 @@ class Frequencies:
     def nbytes(self) -> int:
         return sum(values.nbytes + counts.nbytes for values, counts in self.parts[:1])
 
+    @property
+    def least_distinct(self) -> int:
+        return max(len(values) for values, _ in self.parts)
+
     def add(self, column: pa.Array, weights: np.ndarray | None) -> None:
         if holds_text(column):
             values, indices = column.dictionary, dictionary_indices(column)

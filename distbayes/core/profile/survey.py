@@ -1,5 +1,6 @@
 """The first pass: count at once if the columns allow it, and otherwise profile them."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -10,8 +11,8 @@ from ..encoding.encoders import UNCUT, Encoder
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..tables.counts import Counting, Counts
-from ..tables.layout import Outgrown
-from .frequencies import EXACT_VALUES
+from ..tables.layout import Outgrown, Shape
+from .frequencies import EXACT_VALUES, Frequencies
 from .profile import Profile, Profiling
 
 
@@ -34,7 +35,21 @@ class Survey:
         if isinstance(state, Counts):
             with suppress(Outgrown):
                 return self.counting.fold(state, batch)
-        return self.profiling.fold(self.profile(state), batch)
+        profile = self.profiling.fold(self.profile(state), batch)
+        self._refuse_if_hopeless(profile)
+        return profile
+
+    def _refuse_if_hopeless(self, profile: Profile) -> None:
+        """Columns with no cap can only grow, so there is no need to read on once they are too large."""
+        policy = self.profiling.policy
+        if policy.max_categories() == math.inf:
+            summaries = [profile.summaries.get(j) for j in range(len(policy.schema.names))]
+            sizes = np.array(
+                [summary.least_distinct if isinstance(summary, Frequencies) else 1 for summary in summaries]
+            )
+            shape = Shape(self.counting.scopes, sizes, len(profile.classes))
+            if not shape.fits(profile.totals.rows, policy.budget):
+                raise shape.refusal(profile.totals.rows, policy.budget, policy.schema.names)
 
     def merge(self, left: Counts | Profile, right: Counts | Profile) -> Counts | Profile:
         if isinstance(left, Counts) and isinstance(right, Counts):

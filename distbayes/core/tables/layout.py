@@ -74,7 +74,7 @@ class Shape:
         blame = np.bincount(self.scopes.ravel() + 1, np.repeat(n_bytes, self.scopes.shape[1]), len(names) + 1)[1:]
         worst = np.lexsort((-self.sizes, -blame))[:3]
         problem = (
-            f"need {format_size(n_bytes.sum())}, above max_table_size of {format_size(budget)}. Raise that, or"
+            f"need at least {format_size(n_bytes.sum())}, above max_table_size of {format_size(budget)}. Raise that, or"
             if n_bytes.sum() > budget
             else "span more than 2**62 combinations of values. Please"
         )
