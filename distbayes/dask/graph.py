@@ -18,6 +18,7 @@ from ..core.progress import Meter, is_watched, watch
 from ..core.version import REMEDY
 
 _FAN_IN = 2  # a merge holds this many states at once, beside its result
+_MEMORY_HINT = "If the workers ran out of memory, lower max_table_size: each thread needs four times the tables."
 _checked_workers: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # by client
 _meters: dict[str, Meter] = {}  # of the passes that are being watched
 
@@ -76,9 +77,7 @@ class DaskDataset:
                 return states[0].compute()
             except Exception as error:
                 if type(error).__name__ == "KilledWorker":  # which would take `distributed` to import
-                    error.add_note(
-                        "If the workers ran out of memory: each thread needs room for four times the tables. Lower max_table_size."
-                    )
+                    error.add_note(_MEMORY_HINT)
                 raise
 
 
