@@ -1,20 +1,19 @@
 """The speed suites. Each yields results for one shape of data, with the target for the reference shape."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 
 import dask.dataframe as dd
 import numpy as np
 import pyarrow.parquet as pq
-from dask.system import CPU_COUNT
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import distbayes
 
+from .interfaces import interfaces
 from .spark import spark
-from .timing import Result, best_seconds, seconds
+from .timing import Result, best_seconds, plain_read, seconds
 
 MODELS = {
     "NB": distbayes.NaiveBayesClassifier,
@@ -26,15 +25,6 @@ MODELS = {
     "Flexible": distbayes.FlexibleNaiveBayes,
     "Weighted": distbayes.WeightedKDBClassifier,
 }
-
-
-def plain_read(folder):
-    def drain(path):
-        for _ in pq.ParquetFile(path).iter_batches():
-            pass
-
-    with ThreadPoolExecutor(CPU_COUNT) as pool:
-        list(pool.map(drain, folder.glob("*.parquet")))
 
 
 def parquet(shape, cache, models):
@@ -124,5 +114,6 @@ SUITES = {
     "densities": densities,
     "boosting": boosting,
     "latency": latency,
+    "interfaces": interfaces,
     "spark": spark,
 }

@@ -1,9 +1,22 @@
 """Timing the product and a peer side by side."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import pyarrow.parquet as pq
+from dask.system import CPU_COUNT
+
 SECONDS_EACH = 0.7  # a measurement repeats for about this long, and the best run counts
+
+
+def plain_read(folder):
+    def drain(path):
+        for _ in pq.ParquetFile(path).iter_batches():
+            pass
+
+    with ThreadPoolExecutor(CPU_COUNT) as pool:
+        list(pool.map(drain, folder.glob("*.parquet")))
 
 
 def seconds(job):

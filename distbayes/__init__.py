@@ -36,6 +36,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import on first use: workers need only the core, and should not pay for scikit-learn."""
+    if name in ("dask", "plot", "spark"):
+        return import_module(f".{name}", __name__)
     if name in __all__:
         return getattr(import_module(".univariate" if name.endswith("Estimator") else ".classifiers", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,5 @@
 import os
+import shutil
 from itertools import count
 from types import SimpleNamespace
 
@@ -100,7 +101,9 @@ def pytest_collection_modifyitems(items):
         if p.get("engine") != "spark" or p.get("classifier", AODEClassifier) is AODEClassifier
     ]
     for item in items:
-        if "spark" in item.fixturenames or {"spark", "spark-direct"} & {
-            *map(str, (parameters[item].get(name) for name in ("engine", "flags")))
-        }:
+        if "spark" in item.fixturenames or any(
+            str(parameters[item].get(name)).startswith("spark") for name in ("engine", "flags")
+        ):
             item.add_marker(pytest.mark.xdist_group("spark"))
+        if not shutil.which("java") and ("spark" in item.fixturenames or "spark" in item.nodeid):
+            item.add_marker(pytest.mark.skip("Spark needs Java 17"))

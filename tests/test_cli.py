@@ -106,6 +106,12 @@ def test_a_catalog_table(spark, folder, monkeypatch):
         call("predict", "new", "events", "-o", "data", "--overwrite", *options)
 
 
+def test_a_key_fitted_as_text_stays_text(folder, flags):
+    AODEClassifier().fit(pa.table({"zip": ["007", "A1"], "label": ["near", "far"]}), "label").save("zips")
+    pq.write_to_dataset(pa.table({"zip": ["007"], "label": ["near"]}), "new", ["zip"])
+    assert json.loads(call("evaluate", "zips", folder / "new", "--json", *flags))["accuracy"] == 1
+
+
 def test_the_default_model_and_inspection(folder):
     assert set(Kind.__args__) == set(MODELS)
     fitted = run("fit", "data", "--label", "label", "--output", "new", "--column", "colour", "--column", "town")

@@ -120,7 +120,7 @@ def test_a_refused_update_changes_nothing(update, message):
 
 
 def test_merging_needs_the_same_cuts_and_parents():
-    with pytest.raises(ValueError, match="column 'income' differently"):
+    with pytest.raises(ValueError, match="cuts or pooling of column 'income'"):
         AODEClassifier().fit(mixed_table(), "label").merge(AODEClassifier().fit(mixed_table(seed=4), "label"))
     with pytest.raises(ValueError, match="different parents"):
         KDBClassifier().fit(OLD, "label").merge(KDBClassifier().fit(NEW, "label"))

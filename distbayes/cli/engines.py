@@ -15,9 +15,6 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..core.data.schema import Schema
-from ..core.data.text import is_text
-from ..core.data.values import value_type
-from ..core.parquet.hive import keys_of
 from ..core.parquet.scan import ParquetScan
 from .options import Run
 
@@ -45,7 +42,8 @@ class SparkEngine:
     spark: Any
 
     def open(self, data: str, fitted: Schema | None = None) -> Rows:
-        from ..spark.frame import FrameSource, filtered
+        from ..spark.frame import FrameSource
+        from ..spark.loading import filtered, read_parquet
         from ..spark.parquet import SparkScan
 
         if self.run.direct:
@@ -54,36 +52,12 @@ class SparkEngine:
         # Spark itself would read the deleted rows of a table format, and a pandas index as a feature.
         local = not self.run.table and Path(data.removeprefix("file://")).exists()
         listed = ParquetScan(data).columns if local else None
-        frame = self.spark.table(data) if self.run.table else self._read(data, fitted)
+        frame = self.spark.table(data) if self.run.table else read_parquet(self.spark, data, fitted)
         files = [unquote(file) for file in frame.inputFiles()]
         source = FrameSource(filtered(frame, self.run.terms))
         source.columns = [name for name in _named(frame.columns) if listed is None or name in listed]
-        return Rows(
-            source,
-            _named(frame.columns),
-            [*files, *({posixpath.dirname(file) for file in files} if self.run.table else [data])],
-        )
-
-    def _read(self, path: str, fitted: Schema | None) -> Any:
-        """A hive key that was fitted as text stays text, however much it looks like a number."""
-        from pyspark.sql.types import StructField, StructType
-
-        from ..spark.datatypes import spark_type
-
-        frame = self.spark.read.option("mergeSchema", "true").parquet(path)
-        keys = {name for file in frame.inputFiles()[:1] for name in keys_of(posixpath.dirname(unquote(file)))}
-        types = {
-            f.name: spark_type(f.type)
-            for f in (fitted.features if fitted else ())
-            if f.name in keys and is_text(value_type(f.type))
-        }
-        return (
-            self.spark.read.schema(
-                StructType([StructField(f.name, types.get(f.name, f.dataType)) for f in frame.schema])
-            ).parquet(path)
-            if types
-            else frame
-        )
+        folders = {posixpath.dirname(file) for file in files} if self.run.table else {data}
+        return Rows(source, _named(frame.columns), [*files, *folders])
 
 
 def _named(columns: list[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """New models from old ones: with rows added, rows forgotten, or another model's rows."""
 
 import warnings
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,31 +67,29 @@ def forgotten(model: Fitted, data: Dataset) -> Fitted:
 
 
 def merged(left: Fitted, right: Fitted) -> Fitted:
-    for name, value in asdict(left.settings).items():
-        if name not in ("max_table_size", "categorical_features") and not np.array_equal(
-            value, other := getattr(right.settings, name)
-        ):
-            raise ValueError(f"Cannot merge models with different {name}: {value!r} and {other!r}.")
-    if left.schema.names != right.schema.names:
-        raise ValueError(f"Cannot merge models with different features: {left.schema.names} and {right.schema.names}.")
-    for name, ours, theirs in zip(
-        left.schema.names, left.counts.encoding.encoders, right.counts.encoding.encoders, strict=True
-    ):
-        if not _treated_alike(ours, theirs):
-            raise ValueError(
-                f"Cannot merge models that cut or pool column {name!r} differently. Use partial_fit instead."
-            )
-    for ours, theirs in zip(left.schema.features, right.schema.features, strict=True):
-        if (
-            pa.null() not in (types := [value_type(f.type) for f in (ours, theirs)])
-            and len({*map(pa.types.is_temporal, types)}) > 1
-        ):
-            raise ValueError(f"Cannot merge models in which column {ours.name!r} is {types[0]} and {types[1]}.")
-    if len(labels := {model.counts.classes.name for model in (left, right)} - {UNNAMED_LABEL}) > 1:
-        raise ValueError(f"Cannot merge models of different labels: {sorted(labels)}.")
-    if not np.array_equal(left.scopes, right.scopes):
-        raise ValueError("Cannot merge models with different parents. Add the rows with partial_fit instead.")
+    if difference := next(_differences(left, right), None):
+        raise ValueError(f"Cannot merge models with {difference}.")
     return checked(left.with_model(right))
+
+
+def _differences(left: Model, right: Model) -> Iterator[str]:
+    """Whatever keeps the counts of two models from meaning the same."""
+    for name, ours in vars(left.settings).items():
+        theirs = getattr(right.settings, name)
+        if name not in ("max_table_size", "categorical_features") and not np.array_equal(ours, theirs):
+            yield f"different {name}: {ours!r} and {theirs!r}"
+    if len(labels := {left.counts.classes.name, right.counts.classes.name} - {UNNAMED_LABEL}) > 1:
+        yield f"different labels: {sorted(labels)}"
+    if left.schema.names != right.schema.names:
+        yield f"different features: {left.schema.names} and {right.schema.names}"
+    for j, name in enumerate(left.schema.names):
+        ours, theirs = (value_type(model.schema.features.field(j).type) for model in (left, right))
+        if pa.null() not in (ours, theirs) and pa.types.is_temporal(ours) != pa.types.is_temporal(theirs):
+            yield f"different types for column {name!r}: {ours} and {theirs}"
+        if not _treated_alike(left.counts.encoding.encoders[j], right.counts.encoding.encoders[j]):
+            yield f"different cuts or pooling of column {name!r}. Use partial_fit instead"
+    if not np.array_equal(left.scopes, right.scopes):
+        yield "different parents. Use partial_fit instead"
 
 
 def _treated_alike(left: Encoder, right: Encoder) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import pyarrow as pa
@@ -11,13 +10,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
 from ..core.data.batch import coalesced
-from ..core.data.schema import require_columns
 from .datatypes import arrow_type
 from .reduce import Records
 from .source import Compute, Reading, SparkSource, require_free
 
 _RESULTS = "_distbayes"
-_COMPARISONS = {"=": eq, "==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 class FrameSource(SparkSource):
@@ -79,26 +76,10 @@ def _mapped(frame: DataFrame, function: Callable[..., pa.Array], type_: StructTy
             yield batch.set_column(batch.num_columns - 1, _RESULTS, function(*batch[_RESULTS].flatten()))
 
     *others, _ = frame.schema
-    numbered = [StructField(f"_{i}", field.dataType) for i, field in enumerate(others)]
-    mapped = frame.toDF(*(field.name for field in numbered), _RESULTS).mapInArrow(
-        replace, StructType([*numbered, StructField(_RESULTS, type_)])
-    )
-    return mapped.select(
-        *(F.col(f"_{i}").alias(field.name, metadata=field.metadata) for i, field in enumerate(others)), _RESULTS
-    )
-
-
-def filtered(frame: DataFrame, terms: list[tuple[str, str, Any]]) -> DataFrame:
-    """The rows that meet every `(column, operator, value)`. Values are cast to their column's type."""
-    require_columns([name for name, _, _ in terms], frame.columns, "filter")
-    for name, op, value in terms:
-        literals = [F.lit(item).cast(frame.schema[name].dataType) for item in (value if op.endswith("in") else [value])]
-        if op in _COMPARISONS:
-            frame = frame.where(_COMPARISONS[op](column(name), literals[0]))
-        else:  # as in Arrow, a null is in no list
-            listed = column(name).isin(literals)
-            frame = frame.where(listed if op == "in" else ~listed | column(name).isNull())
-    return frame
+    names = [*(f"_{i}" for i in range(len(others))), _RESULTS]
+    schema = StructType([*map(StructField, names, [*(field.dataType for field in others), type_])])
+    restored = (F.col(f"_{i}").alias(field.name, metadata=field.metadata) for i, field in enumerate(others))
+    return frame.toDF(*names).mapInArrow(replace, schema).select(*restored, _RESULTS)
 
 
 def column(name: str) -> Column:

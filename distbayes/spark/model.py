@@ -1,6 +1,5 @@
 """A fitted classifier as a `pyspark.ml` model."""
 
-from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 from pyspark.ml import Model as Transformer
@@ -129,8 +128,7 @@ class _Writer(ParamsWriter):
             return (piece for _ in records for piece in as_pieces(0, parcel.open()))
 
         pieces = self.sparkSession.range(1, numPartitions=1).mapInArrow(emit, PIECES)
-        with closing(parcel):
-            pieces.write.option("maxRecordsPerFile", 8).parquet(f"{path}/data")
+        pieces.write.option("maxRecordsPerFile", 8).parquet(f"{path}/data")
         super().saveImpl(path)  # last, since it is what marks a saved model
 
 

@@ -5,7 +5,6 @@ Spark Connect has no RDDs, so the tree is made of shuffles.
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from functools import reduce
 
@@ -52,7 +51,7 @@ class SparkDataset:
         if self.n_partitions is None or self.n_partitions > _FAN_IN:
             # With no count given, adaptive execution gives small states few tasks and large ones many.
             pieces = merged(pieces.repartition(F.floor(F.col("source") / _FAN_IN)))
-        with closing(parcel), watching(self.frame.sparkSession):
+        with watching(self.frame.sparkSession):
             data = fetch(merged(pieces.repartition(1)))
         return pickle.loads(data) if data else aggregate.empty()  # an empty DataFrame may have no partition
 

@@ -5,9 +5,11 @@ import hashlib
 import pickle
 import re
 import tempfile
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -25,41 +27,44 @@ PIECES = "source int, piece int, pieces int, checksum long, data binary"  # the 
 _PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
 _FIRST_PIECES = 4
 _INLINE_BYTES = 1 << 19
+_writing = threading.Lock()  # CrossValidator fits in threads
 _opened: dict[str, Any] = {}  # on a worker, the last values opened, along with whatever they have derived
 
 
 class Parcel:
-    """A value on its way to the executors, which each unpickle it once."""
+    """A value on its way to the executors, which each unpickle it once.
+
+    A large one goes as a file. A broadcast would pass through the JVM's heap, and Connect has none.
+    """
 
     def __init__(self, spark: SparkSession, value: Any) -> None:
         data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         self._stamp, self._name = VersionStamp(), f"distbayes-{hashlib.sha256(data).hexdigest()}"
-        self._inline, self._broadcast = data if len(data) <= _INLINE_BYTES else None, None
-        if self._inline is None and is_connect(spark):
-            with tempfile.TemporaryDirectory() as folder:
-                Path(folder, self._name).write_bytes(data)
-                spark.addArtifact(str(Path(folder, self._name)), file=True)
-        elif self._inline is None:
-            self._broadcast = spark.sparkContext.broadcast(data)
+        self._inline = data if len(data) <= _INLINE_BYTES else None
+        if self._inline is None:
+            with _writing:
+                file = Path(_outbox().name, self._name)
+                if not file.exists():
+                    file.write_bytes(data)
+            if is_connect(spark):
+                spark.addArtifact(str(file), file=True)
+            else:
+                spark.sparkContext.addFile(file.as_uri())
 
     def open(self) -> Any:
+        from pyspark.core.files import SparkFiles  # which a Connect client may not have
+
         if self._name not in _opened:
             while len(_opened) > 2:
                 del _opened[next(iter(_opened))]
-            _opened[self._name] = pickle.loads(self._bytes())
+            _opened[self._name] = pickle.loads(self._inline or Path(SparkFiles.get(self._name)).read_bytes())
         return _opened[self._name]
 
-    def close(self) -> None:
-        """Free the executors' memory, once no job will open this again."""
-        if self._broadcast is not None:
-            self._broadcast.destroy(blocking=True)
 
-    def _bytes(self) -> bytes:
-        if self._inline is not None or self._broadcast is not None:
-            return self._inline or self._broadcast.value  # type: ignore[union-attr]
-        from pyspark.core.files import SparkFiles  # which a Connect client may not have
-
-        return Path(SparkFiles.get(self._name)).read_bytes()
+@cache
+def _outbox() -> tempfile.TemporaryDirectory[str]:
+    """Spark serves a file for as long as the session lasts, so these stay until the process ends."""
+    return tempfile.TemporaryDirectory(prefix="distbayes-")
 
 
 def is_connect(spark: SparkSession) -> bool:

@@ -33,10 +33,9 @@ def subtract(counts: Counts, removed: Counts, budget: int, keep_classes: bool) -
     left = replace(counts, tables=tables)
     if not (weight := float(left.class_counts().sum())):
         raise ValueError("Cannot forget every row: no model would be left.")
-    occupied = np.add.reduceat(
-        tables.counts.any(axis=1), np.sort(tables.spans()[:, 0]).clip(max=len(tables.counts) - 1), dtype=np.int64
-    )
-    n_rows = max(counts.totals.rows - removed.totals.rows, int(occupied.max()))  # a row may be forgotten in parts
+    # A weighted row may be forgotten in parts, but each occupied combination still stands for one.
+    occupied = np.concatenate(([0], np.cumsum(tables.counts.any(axis=1))))[tables.spans()]
+    n_rows = max(counts.totals.rows - removed.totals.rows, int(np.diff(occupied).max()))
     return _without_empty(replace(left, totals=Totals(n_rows, weight, counts.totals.unlabelled)), budget, keep_classes)
 
 
@@ -64,9 +63,8 @@ def _without_empty(counts: Counts, budget: int, keep_classes: bool) -> Counts:
         Layout.of(replace(old.layout.shape, n_classes=len(classes)), old.layout.dense),
         KeyedCounts.of(old.store.index.keys, np.ascontiguousarray(old.counts[:, present])),
     )
-    tables = Tables.zeros(
-        Counting(encoding, classes, old.scopes, budget).layout(encoding, classes, counts.totals), old.counts.dtype
-    )
+    layout = Counting(encoding, classes, old.scopes, budget).layout(encoding, classes, counts.totals)
+    tables = Tables.zeros(layout, old.counts.dtype)
     tables.add(narrow, [np.where(own, np.cumsum(own) - 1, -1) for own in kept])
     return Counts(encoding, classes, tables, counts.totals)
 
