@@ -28,8 +28,21 @@ from ..data.values import (
 from ..kernels.coding import TILE, encode_numbers, translate
 
 
+class _Searched:
+    """An encoder that looks numbers up among its `edges`."""
+
+    @cached_property
+    def _rules(self) -> dict[np.dtype, "NumberRules"]:
+        return {}
+
+    def rules(self: Any, dtype: np.dtype) -> "NumberRules":
+        if dtype not in self._rules:
+            self._rules[dtype] = NumberRules({0: self}, dtype)
+        return self._rules[dtype]
+
+
 @dataclass(frozen=True, eq=False)
-class Categories:
+class Categories(_Searched):
     """One code per value. If `pooled`, all other values share one more."""
 
     values: np.ndarray
@@ -78,7 +91,7 @@ class Categories:
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals:
+class Intervals(_Searched):
     """One code per interval between cuts. A value on a cut lies in the upper one."""
 
     cuts: np.ndarray
@@ -155,7 +168,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
         translate(dictionary_indices(column), codes, out)
     elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
         values = numbers(column)
-        NumberRules({0: encoder}, common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
+        encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
         if column.null_count:
             np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
     else:
