@@ -1,8 +1,7 @@
 """What all the scikit-learn estimators share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -92,11 +91,10 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         ``classes`` declares classes that no row has shown yet. If this fails, nothing changes.
         """
         settings = self.model_type.settings_from(self)
-        lenient = replace(settings, class_prior=None)  # which can be checked only once all the classes are in
         if "model_" in vars(self):
             with showing(self.progress):
-                model = updates.added(updates.with_settings(self._model, lenient), self._rows(X, y, sample_weight))
-        else:
+                model = updates.added(updates.with_settings(self._model, settings), self._rows(X, y, sample_weight))
+        else:  # the prior can be checked only once all the classes are in
             model = clone(self).set_params(class_prior=None).fit(X, y, sample_weight).model_
         if classes is not None:
             model = updates.with_classes(model, to_column(np.asarray(classes), "classes"))
@@ -201,9 +199,9 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     @property
     def _repr_html_(self) -> Callable[[], str]:
         """Once fitted, a summary of the model in place of scikit-learn's diagram."""
-        return (
-            partial(summary_html, repr(self), summarise(self._model)) if "model_" in vars(self) else super()._repr_html_
-        )
+        if "model_" not in vars(self):
+            return super()._repr_html_
+        return lambda: summary_html(repr(self), summarise(self._model))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

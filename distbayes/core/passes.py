@@ -4,11 +4,10 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from .aggregate import Aggregate, Both, Dataset
+from .aggregate import Dataset
 from .data.batch import Totals
 from .encoding.classes import Classes
 from .encoding.encoding import Encoding
@@ -40,16 +39,13 @@ class Passes:
         surveyed = self._surveyed
         if isinstance(surveyed, Counts) and np.array_equal(scopes, surveyed.tables.scopes):
             return surveyed
-        return self.recount(self._fitting_encoding(scopes), scopes)[0]
+        return self.recount(self._data, self._fitting_encoding(scopes), scopes)
 
-    def recount(
-        self, encoding: Encoding, scopes: np.ndarray, extra: Aggregate[Any] | None = None
-    ) -> tuple[Counts, Any]:
-        """One more pass, which also gives the state of an `extra` aggregate."""
-        counting = Counting(encoding, self._surveyed.classes, scopes, self._policy.budget)
-        counts, state = self._data.aggregate(Both(counting, extra)) if extra else (self._data.aggregate(counting), None)
+    def recount(self, data: Dataset, encoding: Encoding, scopes: np.ndarray) -> Counts:
+        """One more pass over `data`, which must hold the rows that were surveyed."""
+        counts = data.aggregate(Counting(encoding, self._surveyed.classes, scopes, self._policy.budget))
         self._require_same_rows(counts, counts.encoding == encoding)
-        return counts, state
+        return counts
 
     def _fitting_encoding(self, scopes: np.ndarray) -> Encoding:
         """Halve the cap on the settings left on "auto" until the tables fit."""

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from pyspark.ml import Estimator
 from pyspark.ml.util import DefaultParamsReadable
 
-from ..core.data.schema import require_columns
 from ..core.models.catalogue import MODELS
 from ..core.models.model import Model
 from ..core.progress import showing
@@ -38,8 +37,7 @@ class BayesEstimator(BayesParams, Estimator[BayesModel], DefaultParamsReadable[A
         values = {f.name: self.getOrDefault(_camel(f.name)) for f in fields(self.model_type.settings_type)}
         settings, source = self.model_type.settings_from(SimpleNamespace(**values)), as_source(dataset)
         label, weight = self.getOrDefault("labelCol"), self.getOrDefault("weightCol") or None
-        require_columns([label], source.all_columns, "label")
-        require_columns([weight] if weight else [], source.all_columns, "weight")
+        source.require_labels(label, weight)
         features = self._feature_columns(source)
         if features is None and isinstance(source, FrameSource):
             raise ValueError(

@@ -99,8 +99,7 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         from ..core.evaluation.report import evaluate  # which needs pandas
 
         source, label = as_source(dataset), label or self.getOrDefault("labelCol")
-        require_columns([label], source.all_columns, "label")
-        require_columns([weightCol] if weightCol else [], source.all_columns, "weight")
+        source.require_labels(label, weightCol)
         with showing(self.getOrDefault("progress")):
             return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
 

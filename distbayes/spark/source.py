@@ -14,7 +14,7 @@ from pyspark.sql.types import StructField
 from ..core.aggregate import Columns, Scorer, score_all
 from ..core.data.batch import Batch, batches
 from ..core.data.frames import Table
-from ..core.data.schema import Schema, labelled_columns, positional_names
+from ..core.data.schema import Schema, labelled_columns, positional_names, require_columns
 from .datatypes import arrow_type, spark_type
 from .progress import watching
 from .reduce import Records, SparkDataset
@@ -73,6 +73,10 @@ class SparkSource(ABC):
         fitted: Mapping[str, pa.DataType] | None,
     ) -> DataFrame:
         """The columns to `keep` (all, if None), followed by the `fields` that are computed from the `inputs`."""
+
+    def require_labels(self, label: str, weight: str | None) -> None:
+        require_columns([label], self.all_columns, "label")
+        require_columns([weight] if weight else [], self.all_columns, "weight")
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
         return self.dataset(FeatureColumns(features), label, weight, fitted)

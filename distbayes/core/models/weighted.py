@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..aggregate import Dataset
+from ..aggregate import Alongside, Dataset
 from ..passes import Passes
 from ..scoring.network import families_of
 from ..scoring.weighted import WeightedScorer
@@ -43,11 +43,10 @@ class WeightedKDB(KDB):
         families = families_of(parents)
         size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
         sampling = RowSampling(pairs.encoding, pairs.classes, size)
-        counts, rows = passes.recount(pairs.encoding, pad_scopes(families), sampling)
-        classes = pairs.class_counts() + float(settings.alpha)
-        weights, bias = fit_weights(
-            links_of(counts.tables, families), order, classes, sampling.merge(rows, sampling.empty()), size
-        )
+        sampled = Alongside(data, sampling)
+        counts = passes.recount(sampled, pairs.encoding, pad_scopes(families))
+        rows, classes = sampling.merge(sampled.result, sampling.empty()), pairs.class_counts() + float(settings.alpha)
+        weights, bias = fit_weights(links_of(counts.tables, families), order, classes, rows, size)
         return cls(settings, counts, order, parents, dependence, weights, bias)
 
     def is_consistent(self) -> bool:
