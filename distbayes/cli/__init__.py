@@ -1,12 +1,15 @@
 """The `distbayes` command. Nothing heavy is imported until a command runs, so that `--help` is quick."""
 
 import logging
+import os
 import signal
 import sys
 import warnings
 from typing import Any
 
 from .commands import app
+
+_INTERRUPTED = 130  # Typer's exit code after Ctrl-C
 
 
 def main() -> None:
@@ -15,6 +18,10 @@ def main() -> None:
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     try:
         app(prog_name="distbayes")
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:  # the output is already safe, and Python would wait for running tasks
+            os._exit(_INTERRUPTED)
+        raise
     except Exception as error:
         _say("Error", error)
         sys.exit(1)
