@@ -12,11 +12,11 @@ from fsspec.core import url_to_fs
 
 from ..core.aggregate import Aggregate, Columns, Scorer, State, allocate, fold_all, score_all
 from ..core.data.schema import Schema, labelled_columns
+from ..core.data.text import BYTES, TEXT
 from ..core.data.values import value_type
 from ..core.parquet.discovery import Paths
 from ..core.parquet.reader import ROW, Reader, RowGroup
 from ..core.parquet.scan import ParquetScan
-from ..core.parquet.unify import BYTES, TEXT
 from ..core.progress import Meter
 from .graph import DaskDataset, n_tasks, reports_to, shared
 

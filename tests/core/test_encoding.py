@@ -151,3 +151,12 @@ def test_number_kernels_equal_searchsorted(n_edges):
     np.testing.assert_array_equal(codes, np.searchsorted(edges, values, side="right"))
     encode(Categories(edges), pa.array(values), codes)
     np.testing.assert_array_equal(codes, np.where(np.isin(values, edges), values // 2, n_edges))
+
+
+@pytest.mark.parametrize("n_values", [3, 4096, 4097])
+@pytest.mark.parametrize("pattern", ["{}", "nine-or-more-{}", "the same start, {}, and the same end"])
+def test_strings_that_differ_in_one_place_stay_apart(pattern, n_values):
+    distinct = [*map(pattern.format, range(n_values - 3)), "", "\0", "\0\0"]
+    values = np.random.default_rng(0).permutation(np.array(distinct * 3, object)).tolist()
+    encoded = as_dictionary(pa.array(values))
+    assert (encoded.to_pylist(), len(encoded.dictionary)) == (values, n_values)

@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from distbayes.core.tables.layout import Layout, Shape, pad_scopes
+from distbayes.core.tables import dense
+from distbayes.core.tables.layout import Layout, Shape, all_scopes, pad_scopes
 from distbayes.core.tables.tables import Tables
 
 
@@ -26,3 +28,19 @@ def test_tables_and_their_margins_equal_plain_counting(seed, n_rows, n_classes, 
     for actual, wanted in ((tables, scopes), (tables.margins(pad_scopes(tails), np.arange(25)), tails)):
         for table, scope in zip(actual.unpacked(), wanted, strict=True):
             np.testing.assert_allclose(table, plain_count(codes, labels, weights, sizes, n_classes, scope))
+
+
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(2100, 1), (4099, 3), (70_001, 2), (40_000, 30)])
+def test_bitsets_equal_plain_counting_on_any_processor(n_rows, n_classes, monkeypatch):
+    monkeypatch.setattr(dense, "has_cpu_feature", lambda name: True)
+    rng = np.random.default_rng(n_rows)
+    sizes = np.array([1, 2, 3, 5, 13, 32, 33, 300, *[7, 8, 9] * 8])
+    codes = rng.integers(0, sizes[:, None], (len(sizes), n_rows)).astype(np.uint16)
+    labels = rng.choice([0, n_classes // 3, n_classes - 1], n_rows, p=[0.9, 0.099, 0.001]).astype(np.uint16)
+    scopes = all_scopes(len(sizes), 2)
+    tables = Tables.zeros(Layout.of(Shape(scopes, sizes, n_classes), dense=rng.random(len(scopes)) < 0.9), np.int64)
+    assert 100 < len(tables._dense_counter._by_bits) < tables.layout.dense.sum()
+    for _ in range(2):
+        tables.count(codes, labels, None)
+    for table, scope in zip(tables.unpacked(), scopes, strict=True):
+        np.testing.assert_array_equal(table, 2 * plain_count(codes, labels, None, sizes, n_classes, scope))

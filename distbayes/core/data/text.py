@@ -3,8 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.hashing import number_strings
+from ..kernels.strings import N_SLOTS, SEEN, number_strings
 
+TEXT = pa.dictionary(pa.int32(), pa.string())  # as parquet is read, which is several times faster than plain text
+BYTES = pa.dictionary(pa.int32(), pa.binary())
 _FEW = 4096  # Arrow's own hashing is several times slower, but takes any number of values
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -36,16 +38,15 @@ def large(values: pa.Array) -> pa.Array:
 def _encode(column: pa.Array) -> pa.DictionaryArray:
     _, offsets, data = column.buffers()
     offsets = np.frombuffer(offsets, _OFFSETS[column.type], column.offset + len(column) + 1)[column.offset :]
-    room = min(_FEW, len(column))
-    slots = np.full(4 << room.bit_length(), -1, np.int16)
-    seen, indices = np.empty((room, 4), np.uint64), np.empty(len(column), np.int32)
+    slots, seen, indices = np.empty(N_SLOTS, np.uint16), np.empty(_FEW + 1, SEEN), np.empty(len(column), np.int32)
     size = number_strings(offsets, np.frombuffer(data or b"", np.uint8), slots, seen, indices)
     if size < 0:
         return large(column).dictionary_encode()
     # A null is numbered by whatever bytes lie under it, so the values are taken without validity.
     raw = pa.Array.from_buffers(column.type, len(column), [None, *column.buffers()[1:]], offset=column.offset)
     nulls = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
-    return pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), large(raw.take(seen[:size, 3])), safe=False)
+    values = large(raw.take(seen["row"][:size]))
+    return pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), values, safe=False)
 
 
 def dictionary_indices(column: pa.DictionaryArray) -> np.ndarray:

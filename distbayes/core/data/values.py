@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .text import as_dictionary, is_text
+from .text import TEXT, as_dictionary, is_text
 
 NO_VALUES = np.empty(0, np.int64)
 _WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.uint64(), pa.float64())
@@ -44,8 +44,12 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if column.null_count == len(column):
         return pa.nulls(len(column))
     if isinstance(column, pa.ChunkedArray):
-        chunks = [canonical(chunk) for chunk in column.chunks if len(chunk)]
-        return chunks[0] if len(chunks) == 1 else concatenate(chunks)
+        chunks = [chunk for chunk in column.chunks if len(chunk)]
+        if len(chunks) == 1:
+            return canonical(chunks[0])
+        if column.type in _WIDENING or (column.type == TEXT and not any(c.dictionary.null_count for c in chunks)):
+            return canonical(pa.concat_arrays(chunks))  # these join as they are, however many there are
+        return concatenate([canonical(chunk) for chunk in chunks])
     type_ = column.type
     if type_ in _WIDENING:
         return column

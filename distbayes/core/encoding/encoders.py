@@ -26,6 +26,7 @@ from ..data.values import (
     vocabulary,
 )
 from ..kernels.coding import TILE, encode_numbers, translate
+from ..kernels.jit import read_only
 
 
 class _Searched:
@@ -155,9 +156,8 @@ class NumberRules:
         )
 
     def apply(self, matrix: np.ndarray, out: np.ndarray) -> None:
-        matrix = matrix.view()
-        matrix.flags.writeable = False  # as Arrow's memory is, so that both share one compiled kernel
-        encode_numbers(matrix, self.rules, self.edges, np.empty(TILE, self.edges.dtype), np.empty(TILE, np.int64), out)
+        tile, ranks = np.empty(TILE, self.edges.dtype), np.empty(TILE, np.int64)
+        encode_numbers(read_only(matrix), self.rules, self.edges, tile, ranks, out)
 
 
 def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:

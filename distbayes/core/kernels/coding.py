@@ -76,12 +76,3 @@ def encode_numbers(
 def translate(indices: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(indices)):
         out[r] = codes[uint64(indices[r])]
-
-
-@kernel
-def round_to_odd(bits: np.ndarray, shift: int, out: np.ndarray) -> None:
-    """Drop the low `shift` bits of floats, setting the highest of them if any was set."""
-    low = (1 << shift) - 1
-    middle = (low + 1) >> 1
-    for r in range(len(bits)):
-        out[r] = (bits[r] & ~low) | (middle if bits[r] & low else 0)

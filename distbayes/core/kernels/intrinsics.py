@@ -35,6 +35,28 @@ def float_from_bits(typing: Any, bits: Any) -> Typed:
 
 
 @intrinsic
+def popcount(typing: Any, word: Any) -> Typed:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.uint64(types.uint64), generate
+
+
+@intrinsic
+def equal_bits(typing: Any, data: Any, position: Any, value: Any) -> Typed:
+    """One bit for each of the 64 bytes at `data[position:]`, set where it equals `value`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, index = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
+        loaded = builder.load(_address(context, builder, data, args[0], args[1], vector), align=1)
+        single = builder.insert_element(vector(ir.Undefined), args[2], index(0))
+        repeated = builder.shuffle_vector(single, single, ir.VectorType(index, 64)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), ir.IntType(64))
+
+    return types.uint64(data, types.intp, types.uint8), generate
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, position: Any) -> Typed:
     """Start to fetch the element at a flat `position`, so that it is in cache when it is needed."""
 

@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.codegen import get_host_cpu_features
 
 # Without reference counting (`_nrt`), slicing an array in a hot loop is free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
@@ -27,6 +30,26 @@ def summing(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that is read-only, as Arrow's memory is, so that both share one compiled kernel."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def aligned(shape: tuple[int, int], dtype: type[np.float64 | np.uint64]) -> np.ndarray:
+    """An empty array in which no vector spans two cache lines."""
+    memory = np.empty(shape[0] * shape[1] + 8, dtype)
+    return memory[-memory.ctypes.data // 8 % 8 :][: shape[0] * shape[1]].reshape(shape)
+
+
+@cache
+def has_cpu_feature(name: str) -> bool:
+    """Whether the processor that kernels are compiled for has a feature, by its name in LLVM."""
+    chosen = numba.config.CPU_FEATURES
+    return f"+{name}" in (get_host_cpu_features() if chosen is None else chosen).split(",")
 
 
 class _CompilationNotice(event.Listener):

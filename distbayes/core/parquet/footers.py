@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 from pyarrow.fs import FSSpecHandler, PyFileSystem
 
+from ..data.text import BYTES, TEXT
 from .filters import Filters
 from .hive import Keys
 from .reader import File, RowGroup, opened
-from .unify import BYTES, TEXT, read_type
+from .unify import read_type
 
 
 class Footer(NamedTuple):

@@ -1,5 +1,6 @@
 """Reading row groups as tables of one schema. This is the part that runs on the workers."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,10 +12,10 @@ import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 
 from ..data.batch import Batch, batch_rows, batches, coalesced
+from ..data.text import BYTES, TEXT
 from ..data.values import canonical
 from .filters import Filters
 from .hive import Keys, key_column
-from .unify import BYTES, TEXT
 
 ROW = "\0row"  # a column that can be read like any other: each row's position among the row groups, before filters
 _ROWS_PER_OPEN = 1 << 20  # a reader keeps all that it fetched from remote storage until it is closed
@@ -63,7 +64,7 @@ class Reader:
 
     def tables(self, row_groups: Iterable[RowGroup]) -> Iterator[pa.Table]:
         """Tables of about a batch each, however small the files are."""
-        return coalesced(table for run in _by_file(row_groups) for table in self._read(*run))
+        return coalesced(table for run in _by_file(row_groups) for table in self._read(run))
 
     def batches(
         self, row_groups: Iterable[RowGroup], features: list[str], label: str, weight: str | None
@@ -71,12 +72,14 @@ class Reader:
         for table in self.tables(row_groups):
             yield from batches(table.select(features), table[label], None if weight is None else table[weight])
 
-    def _read(self, file: File, first: int, numbers: list[int]) -> Iterator[pa.Table]:
+    def _read(self, run: list[RowGroup]) -> Iterator[pa.Table]:
+        file, first, n_rows = run[0].file, run[0].first_row, sum(group.n_rows for group in run)
         wanted = dict.fromkeys(name for name in self.schema.names + self.filter_schema.names if name not in file.keys)
+        size = math.ceil(n_rows / math.ceil(n_rows / batch_rows(len(wanted))))  # a short last batch would be copied
         with opened(self.filesystem, file.path, [name for name in file.text_columns if name in wanted]) as parquet:
             if parquet.metadata.num_rows != file.n_rows:
                 raise ValueError(f"{file.path!r} changed after it was listed. Scan the data again.")
-            for batch in parquet.iter_batches(batch_rows(len(wanted)), numbers, list(wanted), use_threads=False):
+            for batch in parquet.iter_batches(size, [group.number for group in run], list(wanted), use_threads=False):
                 if ROW in wanted:
                     batch, first = batch.append_column(ROW, np.arange(first, first + len(batch))), first + len(batch)
                 table = _conformed(batch, file, self.schema)
@@ -85,15 +88,15 @@ class Reader:
                 yield table
 
 
-def _by_file(row_groups: Iterable[RowGroup]) -> list[tuple[File, int, list[int]]]:
-    runs: list[tuple[File, int, list[int]]] = []
+def _by_file(row_groups: Iterable[RowGroup]) -> list[list[RowGroup]]:
+    runs: list[list[RowGroup]] = []
     n_rows = 0
-    for file, number, more, first in row_groups:
-        if not runs or runs[-1][0].path != file.path or n_rows >= _ROWS_PER_OPEN:
-            runs.append((file, first, []))
+    for group in row_groups:
+        if not runs or runs[-1][0].file.path != group.file.path or n_rows >= _ROWS_PER_OPEN:
+            runs.append([])
             n_rows = 0
-        runs[-1][2].append(number)
-        n_rows += more
+        runs[-1].append(group)
+        n_rows += group.n_rows
     return runs
 
 

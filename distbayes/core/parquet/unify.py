@@ -5,11 +5,8 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from ..data.text import is_text, large
+from ..data.text import BYTES, TEXT, is_text, large
 from ..data.values import value_type
-
-TEXT = pa.dictionary(pa.int32(), pa.string())  # reading text as a dictionary is several times faster
-BYTES = pa.dictionary(pa.int32(), pa.binary())
 
 
 def read_type(type_: pa.DataType) -> pa.DataType:

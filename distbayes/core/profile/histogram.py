@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.values import is_missing, numbers
-from ..kernels.coding import round_to_odd
 from ..kernels.counting import add_rows, tally
+from ..kernels.histogram import RECALLED, recall_cells, round_to_odd
+from ..kernels.jit import read_only
 from ..tables.key_index import KeyIndex, n_distinct
 
 EXACT_CELLS = 16_384
@@ -39,16 +40,30 @@ class Histogram:
 
     def add(self, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add a column in which some value is present."""
-        values = numbers(column) + 0  # which turns -0.0 into 0.0
+        values = numbers(column)
         if (missing := is_missing(column)) is not None:  # quicker than picking out the other rows
             values = np.where(missing, values[np.argmin(missing)], values)
             weights = ~missing * (1.0 if weights is None else weights)
-        if not len(self.index) and len(values) > self.cells:  # sorting is quicker than overfilling the index
-            ordered = np.sort(values)
-            if n_distinct(ordered) > self.cells:
-                self._coarsen(ordered)
-        rows = self._rows(values)
+        rows = self._recalled_rows(values) if len(self.index) and self._holds(values) else None
+        if rows is None:
+            values = values + 0  # which turns -0.0 into 0.0
+            if not len(self.index) and len(values) > self.cells:  # sorting is quicker than overfilling the index
+                ordered = np.sort(values)
+                if n_distinct(ordered) > self.cells:
+                    self._coarsen(ordered)
+            rows = self._rows(values)
         tally(rows, labels, weights, self.counts)
+
+    def _holds(self, values: np.ndarray) -> bool:
+        return np.result_type(values, self.dtype) == self.dtype
+
+    def _recalled_rows(self, values: np.ndarray) -> np.ndarray | None:
+        """As `_rows`, but quicker where most of the cells exist. None if the cells had to change."""
+        index, (rows, missed) = self.index, np.empty((2, len(values)), np.int32)
+        bits, recalled = _bits(values, self.dtype), np.zeros(RECALLED, np.uint16)
+        missed = missed[: recall_cells(bits, self.shift, index.keys, recalled, rows, missed)]
+        rows[missed] = self._rows(values[missed] + 0)
+        return rows if self.index is index else None
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray, classes: np.ndarray, shift: int = 0) -> None:
         if shift > self.shift:
@@ -61,8 +76,8 @@ class Histogram:
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
         """The row of `counts` for each value, after making room."""
-        if (common := np.result_type(values, self.dtype)) != self.dtype:
-            self._regroup(common, self.shift)
+        if not self._holds(values):
+            self._regroup(np.result_type(values, self.dtype), self.shift)
         rows = self.index.add(_keys(values, self.dtype, self.shift))
         if len(self.index) > self.cells and self.shift < _MANTISSA_BITS:
             self._coarsen(np.sort(self.values))
@@ -106,10 +121,13 @@ class Within:
         return KeyIndex(self.keys).add(_keys(numbers(column), np.dtype(np.float64), self.shift)) < len(self.keys)
 
 
+def _bits(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return read_only(values.astype(dtype, copy=False).view(np.int64))
+
+
 def _keys(values: np.ndarray, dtype: np.dtype, shift: int) -> np.ndarray:
-    bits = values.astype(dtype, copy=False).view(np.int64)
     if not shift:
-        return bits
-    keys, bits.flags.writeable = np.empty_like(bits), False
-    round_to_odd(bits, shift, keys)
+        return _bits(values, dtype)
+    keys = np.empty(len(values), np.int64)
+    round_to_odd(_bits(values, dtype), shift, keys)
     return keys

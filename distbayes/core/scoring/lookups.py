@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..kernels.jit import aligned
 from ..kernels.lookup import WIDEST, Lookup, lanes_for
 from ..kernels.scoring import score_product
 from ..tables.tables import Tables
@@ -51,9 +52,7 @@ def workspace(n_sums: int, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lanes = lanes_for(out.shape[1])
     # One sum stays in the first-level cache. Blocks are long, to repay the fetching of each table.
     block = min(len(out), max(8, min(_SUM_BYTES, _ALL_SUMS_BYTES // n_sums) // (8 * lanes)))
-    memory = np.empty(n_sums * block * lanes + WIDEST)
-    aligned = memory[-memory.ctypes.data // 8 % WIDEST :][: n_sums * block * lanes]  # no vector spans two cache lines
-    return np.empty(block, np.uint32), aligned.reshape(n_sums, -1)
+    return np.empty(block, np.uint32), aligned((n_sums, block * lanes), np.float64)
 
 
 def add_tables(

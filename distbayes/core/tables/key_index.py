@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels.hashing import number_keys
+from ..kernels.jit import read_only
 
 
 class KeyIndex:
@@ -31,8 +32,7 @@ class KeyIndex:
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The number of each key, new ones included."""
-        keys = keys.view()
-        keys.flags.writeable = False  # as Arrow's memory is, so that both share one compiled kernel
+        keys = read_only(keys)
         numbers, misses, done = np.empty(len(keys), np.int32), np.empty(1024, np.uint32), 0
         while True:
             self._size, more = number_keys(self.slots, self._keys, self._size, keys[done:], misses, numbers[done:])

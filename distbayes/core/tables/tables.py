@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..kernels.counting import BLOCK, add_rows, count_dense, tally
+from ..kernels.counting import add_rows, tally
 from ..kernels.keys import keys_of_codes, project_keys
+from .dense import DenseCounter
 from .key_index import KeyedCounts
 from .layout import Layout, Shape
 
-_BUNDLE_BYTES = 1 << 15
 _CHUNK = 1 << 20  # keys handled at a time
 
 
@@ -39,23 +39,7 @@ class Tables:
     def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add encoded rows, none of which may hold an unseen code."""
         layout, shape = self.layout, self.layout.shape
-        scratch_type = np.dtype(np.uint32 if weights is None else np.float64)
-        # Taking a bundle apart costs about its size, which a short batch would not repay.
-        scratch = np.empty((3, min(_BUNDLE_BYTES // scratch_type.itemsize, len(labels) // 8)), scratch_type)
-        dense = self._bundling_order
-        count_dense(
-            codes,
-            labels,
-            weights,
-            shape.scopes[dense],
-            layout.starts[dense],
-            shape.sizes,
-            shape.n_classes,
-            np.empty(len(codes), np.int64),
-            np.empty(BLOCK, np.uint32),
-            scratch,
-            self.counts.ravel(),
-        )
+        self._dense_counter.count(codes, labels, weights, self.counts)
         sparse = np.flatnonzero(~layout.dense)
         for part in _chunks(np.full(len(sparse), len(labels))):
             chosen = sparse[part]
@@ -65,17 +49,8 @@ class Tables:
                 tally(rows, labels, weights, self.counts[layout.dense_rows :])
 
     @cached_property
-    def _bundling_order(self) -> np.ndarray:
-        """The dense tables, with those that share features next to each other."""
-        shape, dense = self.layout.shape, np.flatnonzero(self.layout.dense)
-        group_cells = (_BUNDLE_BYTES / 4 / max(shape.n_classes, 1)) ** (1 / shape.scopes.shape[1])
-        groups, group, cells = np.empty(len(shape.sizes), np.int64), 0, 1
-        for feature in np.argsort(shape.sizes, kind="stable").tolist():
-            cells *= shape.sizes[feature]
-            if cells > group_cells:
-                group, cells = group + 1, shape.sizes[feature]
-            groups[feature] = group
-        return dense[np.lexsort(np.sort(groups[shape.scopes[dense]], axis=1).T)]
+    def _dense_counter(self) -> DenseCounter:
+        return DenseCounter(self.layout)
 
     def add(self, other: Self, new_codes: list[np.ndarray] | None = None, classes: np.ndarray | None = None) -> None:
         """Add the counts of tables with the same scopes, whose codes and classes may need mapping."""
