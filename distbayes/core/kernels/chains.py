@@ -1,28 +1,48 @@
 """The arithmetic of weighted KDB."""
 
-import math
-
 import numpy as np
 from numpy import uint64
 
 from .hashing import GOLDEN
-from .jit import kernel
+from .jit import inlined, kernel
+
+
+@inlined
+def _shrink(counts: np.ndarray, m: float, estimates: np.ndarray, changes: np.ndarray) -> None:
+    """Move `estimates` toward the frequencies in `counts`. A change is relative to that of the first class."""
+    total = m
+    for c in range(len(counts)):
+        total += counts[c]
+    first = estimates[0] / (counts[0] + m * estimates[0])
+    for c in range(len(changes)):
+        changes[c] = first * (counts[c + 1] + m * estimates[c + 1]) / estimates[c + 1]
+    for c in range(len(counts)):
+        estimates[c] = (counts[c] + m * estimates[c]) * (1 / total)
 
 
 @kernel
-def shrink(
-    counts: np.ndarray, earlier: np.ndarray, before: np.ndarray, m: float, estimates: np.ndarray, terms: np.ndarray
-) -> None:
-    """Shrink each row's class frequencies toward `earlier[before[row]]`. A term is the log of the change."""
+def shrink(counts: np.ndarray, m: float, estimates: np.ndarray, changes: np.ndarray) -> None:
     for r in range(len(counts)):
-        total, previous = 0.0, earlier[uint64(before[r])]
-        for c in range(counts.shape[1]):
-            total += counts[r, c]
-        kept = m / (total + m)
-        log_kept = math.log(kept) if total else 0.0
-        for c in range(counts.shape[1]):
-            change = kept * (1 + counts[r, c] / (m * previous[c]))
-            estimates[r, c], terms[r, c] = previous[c] * change, math.log(change) if counts[r, c] else log_kept
+        _shrink(counts[r], m, estimates[r], changes[r])
+
+
+@kernel
+def shrink_left_out(
+    counts: np.ndarray,
+    rows: np.ndarray,
+    own: np.ndarray,
+    features: np.ndarray,
+    m: float,
+    others: np.ndarray,
+    estimates: np.ndarray,
+    changes: np.ndarray,
+) -> None:
+    """Row `r` takes the counts at `rows[t, r]`, less its `own`, into the estimates of `features[t]`."""
+    for t in range(len(rows)):
+        for r in range(len(own)):
+            for c in range(len(others)):
+                others[c] = counts[uint64(rows[t, r]), c] - own[r, c]
+            _shrink(others, m, estimates[features[t], r], changes[t, r])
 
 
 @kernel

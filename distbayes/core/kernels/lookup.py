@@ -98,17 +98,18 @@ def add_products(
     rows: np.ndarray,
     factors: np.ndarray,
     codes: np.ndarray,
+    stride: int,
     n_classes: int,
     lanes: int,
 ) -> None:
-    """`sums[r] += values[rows[r]] * factors[codes[r]]`"""
+    """`sums[r] += values[rows[r]] * factors[codes[r]]`, where the rows of `factors` are `stride` apart."""
     if lanes == 2:
         for r in range(len(rows)):
-            add_product_2(sums, 2 * r, values, rows[r] * n_classes, factors, codes[r] * n_classes)
+            add_product_2(sums, 2 * r, values, rows[r] * n_classes, factors, codes[r] * stride)
     elif lanes == 4:
         for r in range(len(rows)):
-            add_product_4(sums, 4 * r, values, rows[r] * n_classes, factors, codes[r] * n_classes)
+            add_product_4(sums, 4 * r, values, rows[r] * n_classes, factors, codes[r] * stride)
     else:
         for c in range(0, lanes, 8):
             for r in range(len(rows)):
-                add_product_8(sums, lanes * r + c, values, rows[r] * n_classes + c, factors, codes[r] * n_classes + c)
+                add_product_8(sums, lanes * r + c, values, rows[r] * n_classes + c, factors, codes[r] * stride + c)

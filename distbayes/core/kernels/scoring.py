@@ -73,6 +73,7 @@ def score_mixture(
     """The log-sum-exp over parent sets, each with its head and the numerators that list it in `owners`.
 
     A head includes the denominator of every child, so those of `ignored` unseen ones are undone.
+    `sums` is left with each parent set's term for the last block, and with their log-sum-exp at the end.
     """
     lanes, n_classes, n_heads = sums.shape[1] // len(rows), heads.n_classes, len(heads.starts)
     for start in range(0, len(out), len(rows)):
@@ -92,6 +93,28 @@ def score_mixture(
                 add_values(sums[h], numerators.values, block, n_classes, lanes)
         _log_sum_exp(sums[:n_heads], len(block) * lanes, sums[n_heads], sums[n_heads + 1])
         _add_out(sums[n_heads + 1], lanes, out[start : start + len(block)])
+
+
+@kernel
+def add_shares(
+    lookup: Lookup,
+    owners: np.ndarray,
+    targets: np.ndarray,
+    shares: np.ndarray,
+    codes: np.ndarray,
+    unseen: np.ndarray,
+    each: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add table `t`'s values, times `shares[owners[t, m]]`, to `sums[targets[t, m]]`. `each` numbers the rows."""
+    lanes = sums.shape[1] // len(rows)
+    for t in range(len(owners)):
+        locate(lookup, t, codes, unseen, 0, rows)
+        for m in range(owners.shape[1]):
+            add_products(
+                sums[targets[t, m]], lookup.values, rows, shares[owners[t, m]], each, lanes, lookup.n_classes, lanes
+            )
 
 
 @kernel
@@ -125,8 +148,8 @@ def score_hidden(
             locate(numerators, t, codes, unseen, start, block)
             for side in range(2):
                 child, parent = numerators.scopes[t, side], numerators.scopes[t, 1 - side]
-                scale = scales[child, code_starts[parent] * n_classes :]
-                add_products(sums[child], numerators.values, block, scale, codes[parent, start:], n_classes, lanes)
+                scale, given = scales[child, code_starts[parent] * n_classes :], codes[parent, start:]
+                add_products(sums[child], numerators.values, block, scale, given, n_classes, n_classes, lanes)
         for parent in ignored:
             for r in range(len(block)):
                 if codes[parent, start + r] == sizes[parent]:

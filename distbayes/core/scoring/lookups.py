@@ -18,16 +18,17 @@ def lookup(
     absent: np.ndarray | float,
     unseen: float | None,
     guards: list[int] | None = None,
+    rows: np.ndarray | slice = slice(None),
 ) -> Lookup:
-    """`values` for the rows of `tables`, and `absent` (per table) for combinations that never occurred.
+    """`values` for `rows` of `tables` (0 for the others), and `absent` (per table) for combinations with no row.
 
     A combination with an unseen value gives `unseen`, or counts as absent if that is None.
     `guards` names one more feature per table, whose being unseen has the same effect.
     """
-    layout, (n_rows, n_classes), n_tables = tables.layout, values.shape, len(tables.scopes)
+    layout, (n_rows, n_classes), n_tables = tables.layout, tables.counts.shape, len(tables.scopes)
     flat = np.zeros((n_rows + n_tables + 1) * n_classes + WIDEST)
-    rows = flat[:-WIDEST].reshape(-1, n_classes)
-    rows[:n_rows], rows[n_rows:-1], rows[-1] = values, np.reshape(absent, (-1, 1)), unseen or 0.0
+    table = flat[:-WIDEST].reshape(-1, n_classes)
+    table[:n_rows][rows], table[n_rows:-1], table[-1] = values, np.reshape(absent, (-1, 1)), unseen or 0.0
     absent_rows = np.arange(n_rows, n_rows + n_tables)
     scopes, strides = tables.scopes, layout.strides
     if guards is not None:
@@ -41,18 +42,21 @@ def lookup(
         tables.store.index.slots,
         tables.store.index.keys,
         absent_rows,
-        absent_rows if unseen is None else np.full(n_tables, len(rows) - 1),
+        absent_rows if unseen is None else np.full(n_tables, len(table) - 1),
         flat,
         n_classes,
     )
 
 
+def block_rows(n_sums: int, out: np.ndarray) -> int:
+    """One sum stays in the first-level cache. Blocks are long, to repay the fetching of each table."""
+    return min(len(out), max(8, min(_SUM_BYTES, _ALL_SUMS_BYTES // n_sums) // (8 * lanes_for(out.shape[1]))))
+
+
 def workspace(n_sums: int, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Room for the table rows and the running sums of a block of rows."""
-    lanes = lanes_for(out.shape[1])
-    # One sum stays in the first-level cache. Blocks are long, to repay the fetching of each table.
-    block = min(len(out), max(8, min(_SUM_BYTES, _ALL_SUMS_BYTES // n_sums) // (8 * lanes)))
-    return np.empty(block, np.uint32), aligned((n_sums, block * lanes), np.float64)
+    block = block_rows(n_sums, out)
+    return np.empty(block, np.uint32), aligned((n_sums, block * lanes_for(out.shape[1])), np.float64)
 
 
 def add_tables(
@@ -64,12 +68,6 @@ def add_tables(
         score_product(lookup, codes, unseen, *space, out)
     for t, owner in enumerate(owners or ()):
         score_product(_one_table(lookup, t), codes, unseen, *space, out[owner])
-
-
-def table_values(lookup: Lookup, t: int, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    values = np.zeros((codes.shape[1], lookup.n_classes))
-    add_tables(_one_table(lookup, t), codes, unseen, values)
-    return values
 
 
 def _one_table(lookup: Lookup, t: int) -> Lookup:

@@ -11,15 +11,13 @@ from itertools import combinations
 import numpy as np
 
 from ..kernels.lookup import Lookup
-from ..kernels.scoring import fill_rows, score_mixture
+from ..kernels.scoring import add_shares, fill_rows, score_mixture
 from ..tables.counts import Counts
 from ..tables.layout import all_scopes
 from ..tables.tables import Tables
-from .lookups import lookup, table_values, workspace
+from .lookups import block_rows, lookup, workspace
 from .network import naive_scorer
 from .smoothing import Smoothing
-
-_BLOCK_TERMS = 1 << 20
 
 
 class MixtureScorer:
@@ -36,71 +34,69 @@ class MixtureScorer:
         self._owners = _owners(tables.scopes, parents.scopes, n_features)
 
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
-        fill_rows(out, np.zeros(out.shape[1]))
-        score_mixture(
-            self._heads,
-            self._head_counts,
-            self._numerators,
-            self._owners,
-            self._smoothing.pseudocounts,
-            self._smoothing.ignored(unseen),
-            codes,
-            unseen,
-            *workspace(len(self._heads.starts) + 2, out),
-            out,
-        )
+        self._score(codes, unseen, out)
         if len(parentless := np.flatnonzero(out[:, 0] == -np.inf)):
             scores = np.empty((len(parentless), out.shape[1]))
             self._naive(np.ascontiguousarray(codes[:, parentless]), unseen, scores)
             out[parentless] = scores
 
+    def _score(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Gives the kernel's sums."""
+        rows, sums = workspace(len(self._heads.starts) + 2, out)
+        tables = self._heads, self._head_counts, self._numerators, self._owners, self._smoothing.pseudocounts
+        fill_rows(out, np.zeros(out.shape[1]))
+        score_mixture(*tables, self._smoothing.ignored(unseen), codes, unseen, rows, sums, out)
+        return sums
+
     def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
-        step = max(1, _BLOCK_TERMS // (len(self._parents.scopes) * out.shape[2]))
-        for start in range(0, codes.shape[1], step):
+        """Each feature's log factor, averaged over the parent sets by their share of the class's score."""
+        scores = np.empty(out.shape[1:])
+        for start in range(0, len(scores), step := block_rows(len(self._heads.starts) + 2, scores)):
             rows = slice(start, start + step)
-            out[:, rows] = self._mean_terms(np.ascontiguousarray(codes[:, rows]), unseen)
+            block = np.ascontiguousarray(codes[:, rows])
+            sums = self._score(block, unseen, scores[rows])
+            with np.errstate(invalid="ignore"):  # in spare lanes, and in rows with no parents
+                shares = np.exp(np.subtract(sums[:-2], sums[-1], out=sums[:-2]), out=sums[:-2])
+                out[:, rows] = self._mean_factors(shares, block, unseen)[:, :, : scores.shape[1]]
+        if len(parentless := np.flatnonzero(scores[:, 0] == -np.inf)):
+            terms = np.zeros((len(codes), len(parentless), scores.shape[1]))
+            self._naive.terms(np.ascontiguousarray(codes[:, parentless]), unseen, terms)
+            out[:, parentless] = terms
+
+    def _mean_factors(self, shares: np.ndarray, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+        (n_features, n_rows), scopes = codes.shape, self._parents.scopes
+
+        def weighted(values: Lookup, owners: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            sums, rows = np.zeros((n_features + 1, shares.shape[1])), np.empty(n_rows, np.uint32)
+            add_shares(values, owners, targets, shares, codes, unseen, np.arange(n_rows), rows, sums)
+            return sums.reshape(len(sums), n_rows, -1)
+
+        # A table's parent sets leave out its features from last to first.
+        terms = weighted(self._numerators, self._owners, np.ascontiguousarray(self._numerators.scopes[:, ::-1]))
+        parents_and_all = np.column_stack((scopes, np.full(len(scopes), n_features)))
+        own = np.indices(parents_and_all.shape)[0]
+        terms += weighted(self._as_parents, own, parents_and_all)
+        is_scored = (codes < self._heads.sizes[:, None])[:, :, None] | (not self._smoothing.ignore_unseen)
+        for children, denominators in self._denominators:
+            sums = weighted(denominators, own, parents_and_all)
+            terms[children] -= is_scored[children] * (sums[-1] - sums[children])
+        return terms[:-1]
 
     @cached_property
-    def _parent_counts(self) -> Lookup:
-        return lookup(self._parents, self._head_counts, 0.0, None)
+    def _as_parents(self) -> Lookup:
+        """Parents split log P(parents | y) evenly. Those that never occurred have no share."""
+        parents, smoothing = self._parents, self._smoothing
+        joints = np.log(parents.counts + smoothing.alpha) - parents.per_row(_log_totals(parents, smoothing))[:, None]
+        return lookup(parents, (joints - smoothing.log_prior) / parents.scopes.shape[1], 0.0, None)
 
-    def _mean_terms(self, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-        """Each feature's log factor, averaged over the parent sets by their share of the class's score.
-
-        Parents split log P(parents | y) evenly.
-        """
-        smoothing, scopes = self._smoothing, self._parents.scopes
-        counted = (codes < self._heads.sizes[:, None])[:, :, None] | (not smoothing.ignore_unseen)
-        scores, counts = (
-            np.stack([table_values(part, h, codes, unseen) for h in range(len(scopes))])
-            for part in (self._heads, self._parent_counts)
-        )
-        denominators = {pseudocount: np.log(counts + pseudocount) for pseudocount in set(smoothing.pseudocounts)}
-        for child in smoothing.ignored(unseen):
-            scores += ~counted[child] * denominators[smoothing.pseudocounts[child]]
-        for t, owners in enumerate(self._owners):
-            scores[owners] += table_values(self._numerators, t, codes, unseen)
-        parentless = np.isinf(scores.max(axis=0))
-        shares = np.exp(np.where(parentless, 0, scores) - np.where(parentless, 0, scores.max(axis=0)))
-        shares /= shares.sum(axis=0)
-
-        terms = np.zeros((len(codes), *scores.shape[1:]))
-        for t, owners in enumerate(self._owners):  # a table's parent sets leave out its features from last to first
-            terms[self._numerators.scopes[t, ::-1]] += shares[owners] * table_values(self._numerators, t, codes, unseen)
-        weighted = {pseudocount: shares * logs for pseudocount, logs in denominators.items()}
-        totals = {pseudocount: parts.sum(axis=0) for pseudocount, parts in weighted.items()}
-        joints = np.log(counts + smoothing.alpha) - _log_totals(self._parents, smoothing)[:, None, None]
-        as_parents = shares * (joints - smoothing.log_prior) / scopes.shape[1]
-        for feature, pseudocount in enumerate(smoothing.pseudocounts):
-            own = (scopes == feature).any(axis=1)
-            terms[feature] += as_parents[own].sum(axis=0) - counted[feature] * (
-                totals[pseudocount] - weighted[pseudocount][own].sum(axis=0)
-            )
-        if parentless.any():
-            naive = np.zeros_like(terms)
-            self._naive.terms(codes, unseen, naive)
-            terms = np.where(parentless, naive, terms)
-        return terms
+    @cached_property
+    def _denominators(self) -> list[tuple[np.ndarray, Lookup]]:
+        """Children that have the same number of values, and the logarithms of the denominators that they share."""
+        parents, pseudocounts = self._parents, self._smoothing.pseudocounts
+        return [
+            (np.flatnonzero(pseudocounts == own), lookup(parents, np.log(parents.counts + own), 0.0, None))
+            for own in np.unique(pseudocounts)
+        ]
 
 
 def _log_totals(parents: Tables, smoothing: Smoothing) -> np.ndarray:

@@ -11,12 +11,12 @@ class WeightedScorer:
     def __init__(self, steps: list[Links], log_prior: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> None:
         self._log_prior, self._lookups = log_prior, []
         self._share, self._sizes = bias / len(weights), steps[0].tables.layout.shape.sizes
-        for links, terms in terms_of_tables(steps, np.exp(log_prior)):
-            terms *= links.tables.per_row(weights[links.features, links.depths])[:, None]
+        for links, rows, terms in terms_of_tables(steps, np.exp(log_prior)):
+            tables = links.tables.per_row(np.arange(len(links.features), dtype=np.int32))[rows]
+            terms = np.pad(terms * weights[links.features, links.depths][tables, None], ((0, 0), (1, 0)))
             # Each feature carries its share of the bias, so that a row of unseen values scores the prior.
-            for first, end in links.tables.spans()[links.depths == 0]:
-                terms[first:end] += self._share
-            self._lookups.append((lookup(links.tables, terms, 0.0, 0.0), links.features.tolist()))
+            terms[links.depths[tables] == 0] += self._share
+            self._lookups.append((lookup(links.tables, terms, 0.0, 0.0, rows=rows), links.features.tolist()))
 
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)

@@ -92,11 +92,13 @@ class Tables:
         bounds = np.stack((layout.starts, layout.starts + layout.lengths), axis=1)
         return np.where(layout.dense[:, None], bounds, layout.dense_rows + np.searchsorted(keys, bounds))
 
-    def rows_of(self, table: int, codes: np.ndarray) -> np.ndarray:
-        """The rows of one table for encoded rows that were counted."""
-        layout, keys, one = self.layout, np.empty((1, codes.shape[1]), np.int64), [table]
-        keys_of_codes(codes, self.scopes[one], layout.strides[one], layout.starts[one], keys)
-        return keys[0] if layout.dense[table] else layout.dense_rows + self.store.rows_of(keys[0]).astype(np.int64)
+    def rows_of(self, codes: np.ndarray) -> np.ndarray:
+        """Each table's row for encoded rows that were counted."""
+        layout, rows = self.layout, np.empty((len(self.scopes), codes.shape[1]), np.int64)
+        keys_of_codes(codes, self.scopes, layout.strides, layout.starts, rows)
+        if len(keys := rows[~layout.dense]):
+            rows[~layout.dense] = self.store.rows_of(keys.ravel()).reshape(keys.shape) + np.int64(layout.dense_rows)
+        return rows
 
     def unpacked(self) -> Iterator[np.ndarray]:
         """Each table as a plain array, with one axis per feature and a last one for the class."""

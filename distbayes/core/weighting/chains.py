@@ -4,6 +4,8 @@
 
 A chain starts from the class prior, and the term of a link is log Q_d - log Q_{d-1}. A combination
 that never occurred has a term of zero, so an unseen value ends the chain.
+
+Only differences between classes matter, so terms are relative to the first class, and omit it.
 """
 
 from collections.abc import Iterator
@@ -11,12 +13,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.chains import shrink
+from ..kernels.chains import shrink, shrink_left_out
 from ..scoring.network import Family
 from ..tables.layout import pad_scopes
 from ..tables.tables import Tables
 
 SHRINKAGE = 10.0  # m
+_BLOCK_ESTIMATES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -38,35 +41,36 @@ def links_of(tables: Tables, families: list[Family]) -> list[Links]:
     return steps
 
 
-def terms_of_tables(steps: list[Links], prior: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
-    """The term of every row of every table."""
-    earlier, estimates = None, prior[None]
+def terms_of_tables(steps: list[Links], prior: np.ndarray) -> Iterator[tuple[Links, np.ndarray, np.ndarray]]:
+    """Rows of the tables, and their terms. The rows left out never occurred, and belong to no chain's first link."""
+    earlier, estimates, places = steps[0], prior[None], np.empty(0, np.int32)
     for links in steps:
-        counts = links.tables.counts
-        before = np.full(len(counts), len(estimates) - 1)  # the last row is the prior
-        if earlier is not None:
-            for rows, targets in earlier.tables.matching_rows(links.tables, np.flatnonzero(links.depths)):
-                before[rows] = targets
-        new, terms = np.empty((len(counts) + 1, len(prior))), np.empty(counts.shape)
-        shrink(counts.astype(np.float64, copy=False), estimates, before, SHRINKAGE, new, terms)
-        earlier, estimates, new[-1] = links, new, prior
-        yield links, terms
+        firsts = np.flatnonzero(links.tables.per_row(links.depths == 0))
+        found = [(firsts, np.full(len(firsts), len(estimates) - 1))]  # the last estimate is the prior
+        if links.depths.any():
+            matches = earlier.tables.matching_rows(links.tables, np.flatnonzero(links.depths))
+            found += [(rows, places[targets]) for rows, targets in matches]
+        rows, before = map(np.concatenate, zip(*found, strict=True))
+        new, changes = estimates.take(before, axis=0), np.empty((len(rows), len(prior) - 1))
+        shrink(links.tables.counts.take(rows, axis=0), SHRINKAGE, new, changes)
+        earlier, estimates, places = links, np.vstack((new, prior)), np.empty(len(links.tables.counts), np.int32)
+        places[rows] = np.arange(len(rows))
+        yield links, rows, np.log(changes)
 
 
 def terms_left_out(
     steps: list[Links], classes: np.ndarray, codes: np.ndarray, own: np.ndarray
-) -> Iterator[tuple[int, int, np.ndarray]]:
-    """Each link's feature, depth and terms for training rows, as if their `own` counts had not been added.
+) -> Iterator[tuple[Links, slice, np.ndarray]]:
+    """The terms for blocks of training rows, as if their `own` counts had not been added.
 
-    `classes` holds the smoothed class counts.
+    They have the axes link, row and class. `classes` holds the smoothed class counts.
     """
-    before, prior = np.arange(len(own)), (classes - own) / (classes - own).sum(axis=1, keepdims=True)
-    for feature in range(len(codes)):
-        estimates = prior
+    for start in range(0, len(own), step := 1 + _BLOCK_ESTIMATES // (len(codes) * len(classes))):
+        span = slice(start, start + step)
+        block, prior = np.ascontiguousarray(codes[:, span]), classes - own[span]
+        estimates = np.repeat((prior / prior.sum(axis=1, keepdims=True))[None], len(codes), axis=0)
         for links in steps:
-            for t in np.flatnonzero(links.features == feature).tolist():
-                counts = links.tables.counts.take(links.tables.rows_of(t, codes), axis=0) - own
-                new, terms = np.empty((2, *counts.shape))
-                shrink(counts, estimates, before, SHRINKAGE, new, terms)
-                estimates = new
-                yield feature, int(links.depths[t]), terms
+            rows, room = links.tables.rows_of(block), np.empty(len(classes))
+            changes = np.empty((*rows.shape, len(classes) - 1))
+            shrink_left_out(links.tables.counts, rows, own[span], links.features, SHRINKAGE, room, estimates, changes)
+            yield links, span, np.log(changes, out=changes)

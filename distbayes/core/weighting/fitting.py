@@ -3,7 +3,7 @@
 import numpy as np
 
 from .chains import Links, terms_left_out
-from .newton import fit_softmax
+from .newton import Regression
 from .rows import Rows
 
 _OWN_SPREAD, _SHARED_SPREAD = 0.3, 1.0  # how freely a weight moves alone, and with all those of its depth
@@ -22,7 +22,7 @@ def fit_weights(
     steps: list[Links], order: np.ndarray, classes: np.ndarray, rows: Rows, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weight of each feature and depth, and the bias of each class, given the smoothed class counts."""
-    which, labels = (axis[:limit] for axis in np.nonzero(rows.store.counts))
+    which, labels = (axis[:limit].copy() for axis in np.nonzero(rows.store.counts))
     amounts, n_classes = rows.store.counts[which, labels], len(classes)
     own = np.zeros((len(labels), n_classes))
     own[np.arange(len(labels)), labels] = np.minimum(amounts, 1)
@@ -32,13 +32,13 @@ def fit_weights(
     names, numbers = np.unique(owners[used], return_inverse=True)
     parameters = np.zeros(used.shape, np.int64)
     parameters[used] = numbers
-    terms = np.zeros((len(names) + n_classes, n_classes, len(labels)), np.float32)
-    terms[len(names) :] = np.eye(n_classes)[:, :, None]
-    for feature, depth, link_terms in terms_left_out(steps, classes, np.ascontiguousarray(rows.codes[which].T), own):
-        terms[parameters[feature, depth]] += link_terms.T
-
+    terms = np.zeros((len(names) + n_classes, len(labels), n_classes - 1), np.float32)
+    terms[len(names) :] = (np.eye(n_classes)[:, 1:] - np.eye(n_classes)[:, :1])[:, None]  # the biases
+    for links, span, link_terms in terms_left_out(steps, classes, rows.codes[which].T, own):
+        for parameter, part in zip(parameters[links.features, links.depths].tolist(), link_terms, strict=True):
+            terms[parameter, span] += part
     start = np.append(_FIRST_WEIGHT * _DECAY ** (names % len(steps)), np.zeros(n_classes))
     depths = np.append(names % len(steps), -1 - np.arange(n_classes))  # a bias shares with nothing
     penalty = np.linalg.inv(_OWN_SPREAD * np.eye(len(start)) + _SHARED_SPREAD * (depths[:, None] == depths))
-    fitted = fit_softmax(terms, np.log(classes), labels, amounts, start, penalty)
+    fitted = Regression(terms.reshape(len(terms), -1), np.log(classes), labels, amounts, start, penalty).minimise()
     return fitted[parameters] * used, fitted[len(names) :]
