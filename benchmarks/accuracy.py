@@ -5,17 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from lightgbm import LGBMClassifier
 from sklearn.metrics import log_loss
 
-from .speed import MODELS
-
-
-def lightgbm_frame(table):
-    """Text as categories, and dates as numbers."""
-    frame = table.to_pandas(strings_to_categorical=True, date_as_object=False)
-    frame = frame.apply(lambda column: column.astype("int64") if column.dtype.kind in "mM" else column)
-    return frame.set_axis([f"x{j}" for j in range(frame.shape[1])], axis=1)
+from .models import MODELS
+from .peers import lightgbm, lightgbm_frame
 
 
 def losses(table, label, models, seed):
@@ -23,7 +16,7 @@ def losses(table, label, models, seed):
     X, y = table.drop(label), table[label].combine_chunks().dictionary_encode().indices.to_numpy()
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) * 4 // 5])
     test, frame = test[np.isin(y[test], y[train])], lightgbm_frame(X)
-    peer = LGBMClassifier(reg_lambda=1, verbose=-1).fit(frame.iloc[train], y[train])
+    peer = lightgbm().fit(frame.iloc[train], y[train])
     chances = [MODELS[name]().fit(X.take(train), y[train]).predict_proba(X.take(test)) for name in models]
     return [log_loss(y[test], own, labels=peer.classes_) for own in (*chances, peer.predict_proba(frame.iloc[test]))]
 

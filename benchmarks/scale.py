@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from distributed import Client
 
 from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier, TANClassifier
 
-from .workload import CACHE, SHAPES, Shape
+from .engines import LOOPBACK
+from .workload import CACHE, SHAPES, Shape, written
 
 
 def peak_bytes():
@@ -41,49 +41,40 @@ def measured(client, job):
     )
 
 
-def written(path, n_files, make):
-    if not (path / "_SUCCESS").exists():
-        path.mkdir(parents=True, exist_ok=True)
-        for part in range(n_files):
-            pq.write_table(pa.table(make(part)), path / f"part-{part}.parquet")
-        (path / "_SUCCESS").touch()
-    return path
-
-
-def rows(client, cache):
-    folder = SHAPES["reference"].parquet("categorical", cache)
+def rows(client):
+    folder = SHAPES["reference"].parquet()
     for repeats in (1, 10, 100):
         with measured(client, f"AODE, {repeats * 10**7:,} rows"):
             AODEClassifier().fit([folder] * repeats, "label")
 
 
-def files(client, cache):
+def files(client):
     table = Shape().table("categorical", 1000, 0)
     for n_files in (1000, 10_000):
-        folder = written(cache / f"{n_files}-files", n_files, lambda part: table)
+        folder = written(CACHE / f"{n_files}-files", n_files, lambda part: table)
         with measured(client, f"AODE, {n_files:,} files of 1,000 rows"):
             AODEClassifier().fit(folder, "label")
 
 
-def large_count(client, cache):
-    folder = written(cache / "constant", 1, lambda part: dict.fromkeys(["x", "label"], np.zeros(10**7, np.int8)))
+def large_count(client):
+    folder = written(CACHE / "constant", 1, lambda part: dict.fromkeys(["x", "label"], np.zeros(10**7, np.int8)))
     with measured(client, "NB, one cell of 4,300,000,000 rows") as remarks:
         remarks.append(
             f"counted {NaiveBayesClassifier().fit([folder] * 430, 'label').model_.counts.tables.counts.max():,}"
         )
 
 
-def many_values(client, cache):
+def many_values(client):
     def make(part):
         ids = np.append(np.arange(10**6) + part * 10**6, np.full(1000, 7))
         return {"id": pa.array(ids).cast(pa.string()), "label": ids % 2}
 
-    folder = written(cache / "identifiers", 50, make)
+    folder = written(CACHE / "identifiers", 50, make)
     with measured(client, "NB, text with 50,000,000 distinct values") as remarks:
         remarks.append(f"kept {NaiveBayesClassifier().fit(folder, 'label').categories_['id'].tolist()}")
 
 
-def sizes(client, cache):
+def sizes(client):
     """A table of t features takes 8 K V^t bytes."""
     wide, classes = Shape(features=500, values=4, files=4, file_rows=50_000), Shape(classes=1000, file_rows=200_000)
     reference = SHAPES["reference"]
@@ -95,7 +86,7 @@ def sizes(client, cache):
         (classes, AODEClassifier, {2: comb(20, 2)}),
     ]
     for shape, classifier, tables in jobs:
-        folder, name = shape.parquet("categorical", cache), classifier.__name__.removesuffix("Classifier")
+        folder, name = shape.parquet(), classifier.__name__.removesuffix("Classifier")
         with measured(client, f"{name}, {shape.features} features, {shape.classes:,} classes") as remarks:
             model = classifier().fit(folder, "label")
             formula = sum(8 * shape.classes * shape.values**t * n for t, n in tables.items())
@@ -103,7 +94,7 @@ def sizes(client, cache):
             remarks.append(f"in transit {len(pickle.dumps(model.model_.counts)):,} B")
 
 
-def refusals(client, cache):
+def refusals(client):
     jobs = {
         "A2DE, 500 features": (
             A2DEClassifier(),
@@ -113,7 +104,7 @@ def refusals(client, cache):
         "A2DE, `n_bins=None` on floats": (A2DEClassifier(n_bins=None), SHAPES["reference"], "mixed"),
     }
     for job, (model, shape, kind) in jobs.items():
-        folder = shape.parquet(kind, cache)
+        folder = shape.parquet(kind)
         with measured(client, job) as remarks:
             try:
                 model.fit(folder, "label")
@@ -125,14 +116,12 @@ def main():
     suites = {suite.__name__: suite for suite in (rows, files, large_count, many_values, sizes, refusals)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=suites, default=list(suites))
-    parser.add_argument("--cache", type=Path, default=CACHE, help="for the data")
     options = parser.parse_args()
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with Client(n_workers=2, threads_per_worker=1, memory_limit="1GB", **loopback) as client:
-        AODEClassifier().fit(SHAPES["reference"].parquet("categorical", options.cache), "label")  # loads the kernels
+    with Client(n_workers=2, threads_per_worker=1, memory_limit="1GB", **LOOPBACK) as client:
+        AODEClassifier().fit(SHAPES["reference"].parquet(), "label")  # loads the kernels
         print("| Job | Seconds | Worker peak, MB | Driver peak, MB | |\n| --- | --- | --- | --- | --- |")
         for name in options.suites:
-            suites[name](client, options.cache)
+            suites[name](client)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ from functools import partial
 
 from dask.system import CPU_COUNT
 
-from .timing import Result, best_seconds, seconds
+from .models import MODELS, passes
+from .report import Speed, Time
+from .timing import best_seconds, seconds
 
 
 def session():
@@ -17,16 +19,18 @@ def session():
     return SparkSession.builder.master(f"local[{CPU_COUNT}]").config(map=settings).getOrCreate()
 
 
-def mllib_pipeline(features):
+def mllib_pipeline(frame, features, weight):
+    """Its indexer takes no dates, so those are left out."""
     from pyspark.ml import Pipeline, classification, feature
 
+    features = [name for name, type_ in frame.dtypes if name in features and not type_.startswith(("date", "time"))]
     indexed, encoded = ([f"{name}_{step}" for name in features] for step in ("index", "hot"))
     return Pipeline(
         stages=[
-            feature.StringIndexer(inputCols=features, outputCols=indexed),
+            feature.StringIndexer(inputCols=features, outputCols=indexed, handleInvalid="keep"),
             feature.OneHotEncoder(inputCols=indexed, outputCols=encoded, dropLast=False),
             feature.VectorAssembler(inputCols=encoded, outputCol="features"),
-            classification.NaiveBayes(),
+            classification.NaiveBayes(weightCol=weight),
         ]
     )
 
@@ -41,36 +45,37 @@ def run(frame):
     frame.write.format("noop").mode("overwrite").save()
 
 
-def spark(shape, cache, models):
-    """The targets are set for AODE, and shown for every model."""
+def spark(data, models):
+    """The targets are AODE's."""
     import distbayes.spark
 
-    spark, folder = session(), str(shape.parquet("categorical", cache))
-    frame, n_rows = spark.read.parquet(folder), shape.files * shape.file_rows
-    features, fitted = frame.columns[:-1], {}
+    spark, folder, fitted = session(), str(data.parquet()), {}
+    frame, scan = spark.read.parquet(folder), partial(distbayes.spark.scan_parquet, spark, folder)
+    features = [name for name in frame.columns if name not in ("label", data.weight)]
 
-    def fit(name, estimator, data):
-        fitted[name] = estimator.fit(data() if callable(data) else data)
+    def fit(name, estimator, source):
+        fitted[name] = estimator.fit(source())
 
-    def transform(name, kept):
-        run(fitted[name].transform(frame).select(*kept, "probability", "prediction"))
+    def transform(name, source, kept):
+        run(fitted[name].transform(source()).select(*kept, "probability", "prediction"))
 
     outputs = {"all columns": frame.columns, "results only": []}
-    mllib_fit = seconds(partial(fit, "MLlib", mllib_pipeline(features), frame))
-    mllib_transforms = [seconds(partial(transform, "MLlib", kept)) for kept in outputs.values()]
-    for name, model in models.items():
-        estimator, passes = getattr(distbayes.spark, model.__name__)(featuresCols=features), PASSES.get(name, 1)
-        (from_scan,) = best_seconds(partial(fit, name, estimator, partial(distbayes.spark.scan_parquet, spark, folder)))
-        yield Result("Fit, Spark scan", name, n_rows, from_scan, "MLlib pipeline", mllib_fit, at_least=25)
-        bare, ours = best_seconds(
-            lambda: run(frame.mapInArrow(drain, "nothing int")), partial(fit, name, estimator, frame)
+    mllib_fit = seconds(partial(fit, "MLlib", mllib_pipeline(frame, features, data.weight), lambda: frame))
+    mllib = {output: seconds(partial(transform, "MLlib", lambda: frame, kept)) for output, kept in outputs.items()}
+    (bare,) = best_seconds(lambda: run(frame.mapInArrow(drain, "nothing int")))
+    for name in models:
+        estimator = getattr(distbayes.spark, MODELS[name].__name__)(featuresCols=features, weightCol=data.weight)
+        targets = (25, 1.3, 2) if name == "AODE" else (None,) * 3
+        (ours,) = best_seconds(partial(fit, name, estimator, scan))
+        yield Speed("Fit, Spark scan", name, data.n_rows, ours, "MLlib", mllib_fit, targets[0])
+        ours, theirs = (
+            seconds(partial(fit, name, estimator, lambda: frame)),
+            bare * passes(name, fitted[name].to_local()),
         )
-        yield Result(
-            "Fit, Spark DataFrame", name, n_rows, ours, f"{passes} x bare mapInArrow", passes * bare, at_most=1.3
-        )
-        for (output, kept), theirs in zip(outputs.items(), mllib_transforms, strict=True):
-            ours = seconds(partial(transform, name, kept))
-            yield Result(f"Transform, Spark, {output}", name, n_rows, ours, "MLlib pipeline", theirs, at_least=2)
-
-
-PASSES = {"KDB": 2, "Weighted": 2}
+        yield Time("Fit, Spark DataFrame", name, data.n_rows, ours, "bare mapInArrow, per pass", theirs, targets[1])
+        for output, kept in outputs.items():
+            ours = seconds(partial(transform, name, lambda: frame, kept))
+            yield Speed(f"Transform, Spark, {output}", name, data.n_rows, ours, "MLlib", mllib[output], targets[2])
+        ours = seconds(partial(transform, name, scan, frame.columns))
+        yield Speed("Transform, Spark scan, all columns", name, data.n_rows, ours, "MLlib", mllib["all columns"])
+    spark.stop()

@@ -1,19 +1,62 @@
-"""Synthetic tables in which each feature depends on the class and on two earlier features."""
+"""The data: synthetic tables of many shapes, and real ones. Their files are kept in the temporary folder."""
 
+import hashlib
 import tempfile
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 CACHE = Path(tempfile.gettempdir(), "distbayes-benchmark")
 SIGNAL = 0.3  # the share of a feature's values that its class and parents decide
+_BINS = 16  # for the peers that take only categories
+
+
+def written(folder, n_files, make):
+    """A folder of parquet files, which is written once."""
+    if not (folder / "_SUCCESS").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in range(n_files):
+            pq.write_table(pa.table(make(part)), folder / f"part-{part}.parquet")
+        (folder / "_SUCCESS").touch()
+    return folder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    """Gives its rows as a `sample` of integer arrays, as a raw `table` of some kind, and as `parquet`."""
+
+    weighted: bool = False
+
+    @property
+    def n_rows(self):
+        return self.files * self.file_rows
+
+    @property
+    def weight(self):
+        """The name of the column of weights in the files."""
+        return "weight" if self.weighted else None
+
+    def weights(self, n_rows):
+        return 0.5 + np.arange(n_rows) % self.file_rows % 7 / 4 if self.weighted else None
+
+    def parquet(self, kind=None):
+        def part(seed):
+            table = self.table(kind, self.file_rows, seed)
+            return table.append_column("weight", [self.weights(len(table))]) if self.weighted else table
+
+        kind = kind or self.kinds[0]
+        return written(CACHE / f"{kind}-{hashlib.sha256(repr(self).encode()).hexdigest()[:12]}", self.files, part)
 
 
 @dataclass(frozen=True)
-class Shape:
+class Shape(Workload):
+    """Each feature depends on the class and on two earlier features."""
+
     features: int = 20
     values: int = 8
     classes: int = 2
@@ -21,6 +64,8 @@ class Shape:
     files: int = 10
     file_rows: int = 1_000_000
     memory_rows: int = 1_000_000
+
+    kinds = ("categorical", "mixed")
 
     def sample(self, n_rows, seed):
         """Integer features and labels. Every seed draws from the same distribution."""
@@ -50,15 +95,40 @@ class Shape:
 
         return pa.table({f"x{j}": column(j) for j in range(self.features)} | {"label": y})
 
-    def parquet(self, kind, cache: Path):
-        """A folder of parquet files, which is written once."""
-        folder = cache / "-".join(map(str, (kind, *astuple(self))))
-        if not (folder / "_SUCCESS").exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            for part in range(self.files):
-                pq.write_table(self.table(kind, self.file_rows, part), folder / f"part-{part}.parquet")
-            (folder / "_SUCCESS").touch()
-        return folder
+
+@dataclass(frozen=True)
+class RealData(Workload):
+    """The labelled rows of one parquet file, shuffled."""
+
+    path: Path
+    label: str
+
+    kinds, files = ("real",), 1
+
+    @cached_property
+    def _rows(self):
+        table = pq.read_table(self.path)
+        labels = table[self.label].combine_chunks().dictionary_encode().indices
+        table = table.drop(self.label).append_column("label", labels).filter(labels.is_valid())
+        return table.take(np.random.default_rng(0).permutation(len(table)))
+
+    @property
+    def file_rows(self):
+        return len(self._rows)
+
+    memory_rows = file_rows
+
+    def table(self, kind, n_rows, seed):
+        return self._rows[:n_rows]
+
+    def sample(self, n_rows, seed):
+        def codes(column):
+            is_scale = column.dtype.kind in "iufM" and column.nunique() > _BINS
+            return pd.factorize(pd.qcut(column, _BINS, False, duplicates="drop") if is_scale else column)[0] + 1
+
+        frame = self._rows[:n_rows].to_pandas()
+        y = frame.pop("label").to_numpy()
+        return np.column_stack([codes(column) for _, column in frame.items()]), y
 
 
 SHAPES = {
