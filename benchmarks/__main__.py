@@ -32,9 +32,7 @@ def parsed_options():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument(
-        "--shapes", nargs="+", choices=[*SHAPES, "all"], help="by default, reference"
-    )
+    parser.add_argument("--shapes", nargs="+", choices=[*SHAPES, "all"], help="by default, reference")
     parser.add_argument("--data", nargs="+", type=Path, default=[], metavar="FILE", help="parquet files of real data")
     parser.add_argument("--label", default="class", help="of the real data")
     parser.add_argument("--weights", nargs="+", choices=["without", "with"], default=["without"])

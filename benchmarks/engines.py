@@ -37,9 +37,10 @@ def dask_array(data, models):
     fit, predict = best_seconds(partial(peer.fit, *arrays), partial(peer.predict_proba, X))
     for name in models:
         model, lazy = MODELS[name](), [*map(in_blocks, arrays)]
-        ours = best_seconds(partial(model.fit, *lazy), partial(drained, model.predict_proba, lazy[0]))
-        yield Speed("Fit, Dask Array", name, len(X), ours[0], "CategoricalNB", fit)
-        yield Speed("Predict, Dask Array", name, len(X), ours[1], "CategoricalNB", predict)
+        (ours,) = best_seconds(partial(model.fit, *lazy))
+        yield Speed("Fit, Dask Array", name, len(X), ours, "CategoricalNB", fit)
+        (ours,) = best_seconds(partial(drained, model.predict_proba, lazy[0]))
+        yield Speed("Predict, Dask Array", name, len(X), ours, "CategoricalNB", predict)
 
 
 def cluster(data, models):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from .core.aggregate import Aggregate, Reporting, Scorer, State, allocate, fold_all, merge_all, score_rows
 from .core.data.batch import Column, batches, split
-from .core.data.frames import Table, column_names, label_name, select, select_labelled, types_of
+from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, types_of
 from .core.data.schema import Schema
 from .core.progress import Meter, watch
 
@@ -33,18 +33,15 @@ class MemorySource:
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> np.ndarray:
         if keep:
             raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
-        table = select(self.data, features)
+        table = select_to_score(self.data, features)
         out = allocate(scorer, table.shape[0])
         _in_threads(lambda rows: score_rows(scorer, table, out, rows), self._ranges(table))
         return out
 
     def _ranges(self, table: Table) -> list[range]:
         worthwhile = table.shape[0] * table.shape[1] // _CELLS_PER_THREAD
-        return (
-            split(range(table.shape[0]), min(worthwhile, self._n_threads()))
-            if worthwhile > 1
-            else [range(table.shape[0])]
-        )
+        rows = range(table.shape[0])
+        return split(rows, min(worthwhile, self._n_threads())) if worthwhile > 1 else [rows]
 
 
 @dataclass(frozen=True)

@@ -203,3 +203,12 @@ def test_label_arrays_keep_their_values_and_masks(y, classes):
 def test_dates_mixed_with_datetimes_are_refused():
     with pytest.raises(TypeError, match="'x' cannot be read"):
         NaiveBayesClassifier().fit(pd.DataFrame({"x": [date(2020, 1, 1), datetime(2020, 1, 1, 12)]}), [0, 1])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float64", "Int64"])
+def test_a_few_numeric_rows_score_as_many_do(classifier, dtype):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, [3, 40, 5, 2], (1100, 4)), columns=["a", "b", "extra", "label"]).astype(dtype)
+    model, shuffled = classifier().fit(frame.drop(columns="extra")[:50], "label"), frame[["label", "b", "extra", "a"]]
+    np.testing.assert_allclose(model.predict_proba(shuffled[-100:]), model.predict_proba(shuffled)[-100:], atol=1e-12)
+    assert model.predict_proba(shuffled[:0]).shape == (0, 2)

@@ -10,6 +10,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 from sklearn.model_selection import cross_val_score
 
 from distbayes import KDBClassifier, WeightedKDBClassifier
+from distbayes.core.weighting.newton import Regression
 
 from .dask.test_collections import counted
 from .helpers import assert_same_model, cut_up, discrete_table, mixed_table
@@ -126,3 +127,16 @@ def test_very_many_features_share_weights():
     model = WeightedKDBClassifier(k=1).fit(X[:300], X[:300, 7])
     assert len(np.unique(model.weights_[model.order_[256:], 0])) == 1
     assert model.score(X[300:], X[300:, 7]) > 0.95
+
+
+@pytest.mark.parametrize("amount", [1e-6, 1, 1e6])
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_the_optimiser_converges_however_much_the_rows_weigh(n_classes, amount):
+    rng = np.random.default_rng(0)
+    terms = rng.normal(size=(12, 3000, n_classes)).astype(np.float32) * (rng.random((12, 3000, 1)) < 0.3)
+    terms[:, :, 0], terms[-1] = 0, terms[-2]  # only the penalty tells the last two apart
+    labels, amounts = (3 * terms[:4].sum(axis=0) + rng.gumbel(size=terms.shape[1:])).argmax(axis=1), rng.random(3000)
+    flat, start = terms[:, :, 1:].reshape(12, -1), np.full(12, 0.5)
+    w = Regression(flat, np.zeros(n_classes), labels, amount * amounts, start, np.eye(12)).minimise()
+    errors = amount * amounts[:, None] * (softmax(np.einsum("p,prc->rc", w, terms), axis=1) - np.eye(n_classes)[labels])
+    assert abs(np.einsum("prc,rc->p", terms, errors) + 2 * (w - start)).max() < 1e-6 * max(amount, 1e-3)

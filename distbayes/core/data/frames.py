@@ -10,6 +10,7 @@ import pyarrow as pa
 from .schema import positional_names
 
 UNNAMED_LABEL = "y"
+_FEW_ROWS = 1024
 
 Table = Any  # a `pa.Table`, or a numeric matrix: dense, or sparse by rows
 
@@ -19,11 +20,12 @@ def to_column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     try:
-        if hasattr(values, "__arrow_c_stream__") and not is_pandas(values):
+        if is_pandas(values):
+            values = _unwrapped(values)
+        elif hasattr(values, "__arrow_c_stream__"):
             return pa.chunked_array(values)
-        values = _unwrapped(values) if is_pandas(values) else values
         column = pa.array(values, from_pandas=values.dtype == object)
-        if column.type == pa.date32() and values.dtype == object and any(isinstance(v, datetime) for v in values):
+        if values.dtype == object and column.type == pa.date32() and any(isinstance(v, datetime) for v in values):
             raise pa.ArrowTypeError("it mixes dates with datetimes")  # Arrow would drop the times
     except (pa.ArrowException, OverflowError) as error:
         raise TypeError(
@@ -34,10 +36,13 @@ def to_column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
 
 
 def _unwrapped(series: Any) -> Any:
-    if str(getattr(getattr(series.dtype, "categories", None), "dtype", "")).startswith("interval"):
-        series = series.cat.rename_categories(str)  # the output of `pandas.cut`
-    series = series.sparse.to_dense() if hasattr(series.dtype, "fill_value") else series
-    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return series.values
+    if hasattr(dtype, "fill_value"):
+        return _unwrapped(series.sparse.to_dense())
+    is_cut = hasattr(dtype, "categories") and dtype.categories.dtype.name.startswith("interval")  # by `pandas.cut`
+    return (series.cat.rename_categories(str) if is_cut else series).array
 
 
 def is_polars(data: Any) -> bool:
@@ -75,6 +80,16 @@ def select(data: Any, names: Sequence[str]) -> Table:
     else:
         by_name = dict(zip(names, data.T, strict=True))
     return pa.table([to_column(by_name[name], name) for name in names], names=list(names))
+
+
+def select_to_score(data: Any, names: Sequence[str]) -> Table:
+    """As `select`. A few rows of one numeric type become a matrix, since taking them column by column costs more."""
+    if is_pandas(data) and len(data) <= _FEW_ROWS and len(dtypes := set(data.dtypes.tolist())) == 1:
+        (dtype,) = dtypes
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            positions = {name: j for j, name in enumerate(column_names(data)[0])}
+            return data.to_numpy().take([positions[name] for name in names], axis=1)
+    return select(data, names)
 
 
 def select_labelled(data: Any, features: Sequence[str], label: Any, weight: Any) -> tuple[Table, Any, Any]:
