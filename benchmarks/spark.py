@@ -30,7 +30,7 @@ def mllib_pipeline(frame, features, weight):
             feature.StringIndexer(inputCols=features, outputCols=indexed, handleInvalid="keep"),
             feature.OneHotEncoder(inputCols=indexed, outputCols=encoded, dropLast=False),
             feature.VectorAssembler(inputCols=encoded, outputCol="features"),
-            classification.NaiveBayes(weightCol=weight),
+            classification.NaiveBayes(**{"weightCol": weight} if weight else {}),
         ]
     )
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier
+from distbayes import A2DEClassifier, AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier
 
 from .helpers import assert_same_model, cut_up, discrete_table, every_classifier, every_count_based, mixed_table
 
@@ -206,6 +206,7 @@ def test_dates_mixed_with_datetimes_are_refused():
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float64", "Int64"])
+@pytest.mark.parametrize("classifier", [AODEClassifier, FlexibleNaiveBayes])
 def test_a_few_numeric_rows_score_as_many_do(classifier, dtype):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, [3, 40, 5, 2], (1100, 4)), columns=["a", "b", "extra", "label"]).astype(dtype)
