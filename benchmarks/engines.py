@@ -16,16 +16,24 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 def dask_frame(data, models):
+    """A frame that is only read is fitted from its files. Any further step makes its rows pass through pandas."""
     for kind in data.kinds:
         frame = dd.read_parquet(data.parquet(kind))
+        frames = {"Dask DataFrame": frame, "transformed Dask DataFrame": frame.map_partitions(_unchanged)}
         for name in models:
             model, target = MODELS[name](), None if name == "A2DE" else 1.4
-            ours, read = best_seconds(partial(model.fit, frame, "label", data.weight), partial(drained, frame.copy))
-            peer, theirs = "Dask's read, per pass", read * passes(name, model)
-            yield Time(f"Fit, Dask DataFrame, {kind}", name, data.n_rows, ours, peer, theirs, target)
+            fits = (partial(model.fit, source, "label", data.weight) for source in frames.values())
+            *ours, read = best_seconds(*fits, partial(drained, frame.copy))
+            peer = "Dask's read, per pass", read * passes(name, model)
+            for interface, taken in zip(frames, ours, strict=True):
+                yield Time(f"Fit, {interface}, {kind}", name, data.n_rows, taken, *peer, target)
             if kind == data.kinds[0]:
                 (ours,) = best_seconds(partial(drained, model.predict_proba, frame))
                 yield Time("Predict, Dask DataFrame", name, data.n_rows, ours, "Dask's read", read)
+
+
+def _unchanged(partition):
+    return partition
 
 
 def dask_array(data, models):

@@ -1,5 +1,6 @@
 """Dask DataFrames and Arrays as sources of rows."""
 
+from dataclasses import replace
 from typing import Any
 
 import dask
@@ -14,6 +15,8 @@ from ..core.data.frames import column_names, label_name, select, to_column, type
 from ..core.data.schema import Schema
 from .graph import DaskDataset, shared
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
+from .parquet import ParquetSource
+from .provenance import scan_behind
 from .results import as_partition
 
 
@@ -38,6 +41,8 @@ class FrameSource:
             _label_field(label, dtypes[label] if isinstance(label, str) else None),
             self.named,
         )
+        if isinstance(label, str) and isinstance(weight, str | None) and (scan := scan_behind(frame)):
+            return replace(ParquetSource(scan).labelled(features, label, weight, None), schema=schema)
         if not all(isinstance(given, str | dd.Series | None) for given in (label, weight)):
             with dask.config.set(UNMERGED):
                 return DaskDataset(schema, fold_by_position(frame.to_delayed(), None, features, label, weight))

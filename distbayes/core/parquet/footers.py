@@ -22,6 +22,7 @@ from .unify import read_type
 class Footer(NamedTuple):
     file: File
     schema: pa.Schema  # without the columns that hive keys stand in for
+    has_stored_keys: bool  # whether there are any such
     pandas_index: list[str]
     row_groups: list[RowGroup]
 
@@ -60,7 +61,7 @@ def _read_footer(
         numbers = _matching(filesystem, path, stored, filters.on(set(stored.names) - unfit))
         numbers = range(metadata.num_row_groups) if numbers is None else numbers
         groups = [RowGroup(file, number, metadata.row_group(number).num_rows) for number in numbers]
-    return Footer(file, schema, index, [group for group in groups if group.n_rows])
+    return Footer(file, schema, len(schema) < len(stored), index, [group for group in groups if group.n_rows])
 
 
 @lru_cache(maxsize=16)

@@ -14,7 +14,7 @@ from ..data.values import value_type
 from .discovery import Paths, find_files
 from .filters import Filters
 from .footers import Footer, read_footers
-from .hive import Keys, key_type, keys_of
+from .hive import Keys, key_column, key_type, keys_of
 from .reader import ROW, Reader, RowGroup
 from .unify import read_type, unify
 
@@ -37,6 +37,7 @@ class ParquetScan:
         footers = read_footers(
             self._filesystem, {path: below[path] for path in chosen or paths[:1]}, keys_of(root), self._filters
         )
+        self.has_stored_keys = any(footer.has_stored_keys for footer in footers.values())
         self._key_values = _values_by_name([*below.values(), *(footer.file.keys for footer in footers.values())])
         self._types, self._conflicts, self._stored = _column_types(footers, self._key_values)
         groups = [group for path in paths if chosen and path in footers for group in footers[path].row_groups]
@@ -70,6 +71,12 @@ class ParquetScan:
     @property
     def n_rows(self) -> int:
         return sum(group.n_rows for group in self.row_groups)
+
+    def key_values(self, name: str) -> set[Any] | None:
+        """The values of a column that folder names spell out, and None for any other column."""
+        if name not in self._key_values:
+            return None
+        return {key_column(text, self._types[name], 1)[0].as_py() for text in self._key_values[name]}
 
     def split(self, n_parts: int) -> list[list[RowGroup]]:
         """Up to `n_parts` runs of row groups, of about equal size. There is always at least one."""
