@@ -15,8 +15,12 @@ class FittedAttributes:
     model_: Any
 
     @property
+    def _is_fitted(self) -> bool:
+        return "model_" in vars(self)
+
+    @property
     def _model(self) -> Any:
-        if "model_" not in vars(self):
+        if not self._is_fitted:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 

@@ -10,13 +10,15 @@ from sklearn.utils import Tags
 
 from .attributes import FittedAttributes
 from .core import updates
-from .core.aggregate import Dataset, Scorer
+from .core.aggregate import Dataset
 from .core.data.frames import is_pandas, to_column
+from .core.data.schema import as_names
 from .core.evaluation.aggregates import Accuracy
 from .core.explanation import Explanations
 from .core.models.model import Model
 from .core.predictions import Labels, Probabilities
 from .core.progress import showing
+from .core.scorer import Scorer
 from .core.settings import is_count, require
 from .core.storage.model_file import Path, save
 from .core.summary import summarise
@@ -71,15 +73,10 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         sample_weight : str or array, optional
             Likewise. Weights are frequencies: 2 counts a row twice and 0 leaves it out.
         """
-        n_jobs = self.n_jobs
-        require(
-            n_jobs is None or (is_count(n_jobs, -(2**31)) and n_jobs != 0),
-            "n_jobs",
-            "None or a non-zero integer",
-            n_jobs,
-        )
+        is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
+        require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
         settings = self.model_type.settings_from(self)
-        data = dataset_of(source_of(X, n_jobs), y, sample_weight, type(self).__name__)
+        data = dataset_of(source_of(X, self.n_jobs), y, sample_weight, type(self).__name__)
         with showing(self.progress):
             self.model_ = self.model_type.learn(data, settings)
         return self
@@ -91,7 +88,7 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         ``classes`` declares classes that no row has shown yet. If this fails, nothing changes.
         """
         settings = self.model_type.settings_from(self)
-        if "model_" in vars(self):
+        if self._is_fitted:
             with showing(self.progress):
                 model = updates.added(updates.with_settings(self._model, settings), self._rows(X, y, sample_weight))
         else:  # the prior can be checked only once all the classes are in
@@ -144,11 +141,9 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
         scorer = Explanations(self._model)
         terms = self._map(scorer, X, keep)
-        return (
-            pd.DataFrame(terms, X.index if is_pandas(X) else None, scorer.names, copy=False)
-            if isinstance(terms, np.ndarray)
-            else terms
-        )
+        if not isinstance(terms, np.ndarray):
+            return terms
+        return pd.DataFrame(terms, X.index if is_pandas(X) else None, scorer.names, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
@@ -184,22 +179,20 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     def _map(self, scorer: Scorer, X: Any, keep: list[str] | None) -> Any:
         source = source_of(X, self.n_jobs)
-        keep = [] if keep is None else [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
-        if keep:
-            require_named(source, keep, "keep")
-        return source.map(scorer, features_of(source, type(self).__name__, scorer.schema, []), keep)
+        kept = [] if keep is None else as_names(keep)
+        if kept:
+            require_named(source, kept, "keep")
+        return source.map(scorer, features_of(source, type(self).__name__, scorer.schema, []), kept)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        return (
-            {"text/plain": repr(self), "text/html": self._repr_html_()}
-            if "model_" in vars(self)
-            else super()._repr_mimebundle_(**kwargs)
-        )
+        if not self._is_fitted:
+            return super()._repr_mimebundle_(**kwargs)
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
         """Once fitted, a summary of the model in place of scikit-learn's diagram."""
-        if "model_" not in vars(self):
+        if not self._is_fitted:
             return super()._repr_html_
         return lambda: summary_html(repr(self), summarise(self._model))
 

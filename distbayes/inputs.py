@@ -10,10 +10,11 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
-from .core.aggregate import Dataset, Source
+from .core.aggregate import Dataset
 from .core.data.frames import is_pandas, is_polars, to_column
 from .core.data.schema import Schema, require_columns
 from .core.parquet.scan import ParquetScan
+from .core.source import Source
 from .memory import MemorySource
 
 

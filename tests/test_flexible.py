@@ -173,3 +173,14 @@ def test_a_bad_bandwidth_changes_nothing(parameters):
     with pytest.raises(ValueError, match="bandwidth must be"):
         model.set_params(**parameters).fit(frame[:1], "label")
     assert model.predict(frame).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("scale", [1e-310, 1.7e308])
+def test_columns_at_the_ends_of_the_range_of_floats(scale):
+    y = np.arange(200) % 2
+    x = np.where(np.arange(200) % 20 == 0, -1, 0.7 + 0.2 * y + np.random.default_rng(0).random(200) / 10)[:, None]
+    chances = FlexibleNaiveBayes().fit(x * scale, y).predict_proba(x * scale)
+    if scale > 1:
+        np.testing.assert_allclose(chances, FlexibleNaiveBayes().fit(x, y).predict_proba(x), atol=1e-6)
+    else:  # no kernel is narrower than the smallest normal float, beside which these values are all alike
+        np.testing.assert_allclose(chances, 0.5, atol=1e-3)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .options import Parameters, Run, option, with_groups
+from .options import Parameters, Run, StorageOptions, option, with_groups
 
 app = typer.Typer(
     help="Bayesian network classifiers for partitioned parquet.",
@@ -20,6 +20,10 @@ Label = Annotated[str | None, option("The label, if it is not the column that wa
 Weight = Annotated[str | None, option("A column of weights, which are frequencies.", metavar="COL")]
 Overwrite = Annotated[bool, option("Replace an existing output.", "--overwrite")]
 Json = Annotated[bool, option("Print JSON.", "--json")]
+
+
+def _rows(help_: str) -> Any:
+    return option(f"{help_} Repeatable.", metavar="DATA")
 
 
 def _columns(help_: str, name: str) -> Any:
@@ -81,10 +85,8 @@ def update(
     model: ModelFile,
     output: Annotated[str, option("The new model file. MODEL itself never changes.", "--output", "-o", metavar="NEW")],
     run: Run,
-    add: Annotated[list[str] | None, option("Rows to add. Repeatable.", metavar="DATA")] = None,
-    forget: Annotated[
-        list[str] | None, option("Rows to take away, after any are added. Repeatable.", metavar="DATA")
-    ] = None,
+    add: Annotated[list[str] | None, _rows("Rows to add.")] = None,
+    forget: Annotated[list[str] | None, _rows("Rows to take away, after any are added.")] = None,
     label: Label = None,
     weight: Weight = None,
     overwrite: Overwrite = False,
@@ -98,13 +100,7 @@ def update(
 
 
 @app.command()
-def inspect(
-    model: ModelFile,
-    json: Json = False,
-    storage_options: Annotated[
-        list[str] | None, option("An fsspec option. Repeatable.", "--storage-option", metavar="KEY=VALUE")
-    ] = None,
-) -> None:
+def inspect(model: ModelFile, json: Json = False, storage_options: StorageOptions = None) -> None:
     """Describe a model."""
     from . import jobs
 

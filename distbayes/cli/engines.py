@@ -91,7 +91,6 @@ def _spark_session() -> Any:
                 "--engine spark needs Java 17 or later. Install it, and put it on PATH or set JAVA_HOME."
             )
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        builder = builder.config(
-            map={"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false", "spark.ui.enabled": "false"}
-        )
+        quiet = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false", "spark.ui.enabled": "false"}
+        builder = builder.config(map=quiet)
     return builder.getOrCreate()

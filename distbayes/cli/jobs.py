@@ -104,9 +104,8 @@ def update(
             if estimator._model.counts.totals.weight == weight_before:
                 raise ValueError(f"{data!r} has no labelled rows" + (" that pass the filters." if run.filters else "."))
     output.publish(estimator)
-    print(
-        f"Updated from {before.totals.rows:,} rows to {estimator._model.counts.totals.rows:,}: {printable(output.url)}"
-    )
+    after = estimator._model.counts
+    print(f"Updated from {before.totals.rows:,} rows to {after.totals.rows:,}: {printable(output.url)}")
 
 
 def inspect(model_file: str, as_json: bool, run: Run) -> None:

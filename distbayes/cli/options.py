@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any, Literal
 
 import typer
@@ -15,29 +15,24 @@ def option(help_: str, *names: str, panel: str | None = None, metavar: str | Non
     return typer.Option(*names, help=help_, rich_help_panel=panel, metavar=metavar, show_default=False)
 
 
+_input, _engine = partial(option, panel="Input"), partial(option, panel="Engine")
+Tests = Annotated[
+    list[str] | None,
+    _input("Only rows that pass, as in 'month>=3' or 'plan in a,b'. Repeatable.", "--filter", metavar="TEST"),
+]
+StorageOptions = Annotated[
+    list[str] | None, _input("An fsspec option for all URLs. Repeatable.", "--storage-option", metavar="KEY=VALUE")
+]
+
+
 @dataclass(frozen=True)
 class Run:
-    filters: Annotated[
-        list[str] | None,
-        option(
-            "Only rows that pass, as in 'month>=3' or 'plan in a,b'. Repeatable.",
-            "--filter",
-            panel="Input",
-            metavar="TEST",
-        ),
-    ] = None
-    storage_options: Annotated[
-        list[str] | None,
-        option("An fsspec option for all URLs. Repeatable.", "--storage-option", panel="Input", metavar="KEY=VALUE"),
-    ] = None
-    engine: Annotated[Literal["dask", "spark"], option("Dask, the default, runs on local threads.", panel="Engine")] = (
-        "dask"
-    )
-    scheduler: Annotated[str | None, option("Run on this Dask cluster.", panel="Engine", metavar="ADDRESS")] = None
-    table: Annotated[bool, option("On Spark, DATA is a catalog table.", "--table", panel="Engine")] = False
-    direct: Annotated[
-        bool, option("On Spark, executors read the files themselves: much faster.", "--direct", panel="Engine")
-    ] = False
+    filters: Tests = None
+    storage_options: StorageOptions = None
+    engine: Annotated[Literal["dask", "spark"], _engine("Dask, the default, runs on local threads.")] = "dask"
+    scheduler: Annotated[str | None, _engine("Run on this Dask cluster.", metavar="ADDRESS")] = None
+    table: Annotated[bool, _engine("On Spark, DATA is a catalog table.", "--table")] = False
+    direct: Annotated[bool, _engine("On Spark, executors read the files themselves: much faster.", "--direct")] = False
     quiet: Annotated[bool, option("Show no progress.", "--quiet", "-q")] = False
 
     def __post_init__(self) -> None:
@@ -50,20 +45,7 @@ class Run:
 
     @property
     def terms(self) -> list[tuple[str, str, Any]]:
-        """The values stay text, to be parsed as their columns' types."""
-        terms = []
-        for test in self.filters or ():
-            if not (match := re.fullmatch(r"\s*(.+?)\s*(==?|!=|<=?|>=?|\s(?:not in|in)\s)\s*(.*?)\s*", test)):
-                raise ValueError(f"Cannot read the filter {test!r}. Write it as in 'month>=3' or 'plan in a,b'.")
-            name, operator, text = match[1], match[2].strip(), match[3]
-            if re.search(r"^[<>=(\[]|\s(and|or|&+|\|+)\s", re.sub(r"""(['"]).*?\1""", "_", text), re.IGNORECASE):
-                raise ValueError(
-                    f"Cannot read the filter {test!r}. Give one test per --filter, and quote unusual values."
-                )
-            terms.append(
-                (name, operator, [*map(_unquoted, text.split(","))] if operator.endswith("in") else _unquoted(text))
-            )
-        return terms
+        return [*map(_term, self.filters or ())]
 
     @property
     def storage(self) -> dict[str, Any]:
@@ -71,6 +53,16 @@ class Run:
             raise ValueError("Write each --storage-option as KEY=VALUE.")
         pairs = (pair.split("=", 1) for pair in self.storage_options or ())
         return {key: {"true": True, "false": False}.get(value.lower(), value) for key, value in pairs}
+
+
+def _term(test: str) -> tuple[str, str, Any]:
+    """The values stay text, to be parsed as their columns' types."""
+    if not (match := re.fullmatch(r"\s*(.+?)\s*(==?|!=|<=?|>=?|\s(?:not in|in)\s)\s*(.*?)\s*", test)):
+        raise ValueError(f"Cannot read the filter {test!r}. Write it as in 'month>=3' or 'plan in a,b'.")
+    name, operator, text = match[1], match[2].strip(), match[3]
+    if re.search(r"^[<>=(\[]|\s(and|or|&+|\|+)\s", re.sub(r"""(['"]).*?\1""", "_", text), re.IGNORECASE):
+        raise ValueError(f"Cannot read the filter {test!r}. Give one test per --filter, and quote unusual values.")
+    return name, operator, [*map(_unquoted, text.split(","))] if operator.endswith("in") else _unquoted(text)
 
 
 def _unquoted(text: str) -> str:
@@ -86,9 +78,7 @@ class Parameters:
     k: Annotated[int | None, _parameter("The most parents of a feature, in the KDB models.")] = None
     alpha: Annotated[float | None, _parameter("Additive smoothing.")] = None
     n_bins: Annotated[str | None, _parameter("How numeric columns are cut.", "auto|none|N")] = None
-    max_categories: Annotated[str | None, _parameter("Values kept per column; the rest are pooled.", "auto|none|N")] = (
-        None
-    )
+    max_categories: Annotated[str | None, _parameter("Values kept per column before pooling.", "auto|none|N")] = None
     max_table_size: Annotated[str | None, _parameter("Memory for one copy of the counts, as in 512MB.", "SIZE")] = None
     handle_unknown: Annotated[str | None, _parameter("What an unseen value does.", "ignore|smooth|error")] = None
     class_prior: Annotated[str | None, _parameter("Probabilities of the sorted classes.", "P,P,...")] = None
@@ -119,10 +109,9 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**values: Any) -> None:
-        gathered = {
-            name: group(**{f.name: values.pop(f.name) for f in fields(group)}) for name, group in groups.items()
-        }
-        command(**values, **gathered)
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
 
     run.__signature__, run.__annotations__ = inspect.Signature(flat), {p.name: p.annotation for p in flat}  # type: ignore[attr-defined]
     return run

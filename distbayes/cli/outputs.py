@@ -23,9 +23,8 @@ class _Output:
 
     def _beside(self, purpose: str) -> str:
         """Readers skip names that start with a dot."""
-        return posixpath.join(
-            posixpath.dirname(self._path), f".{posixpath.basename(self._path)}.{purpose}-{uuid4().hex[:8]}"
-        )
+        folder, name = posixpath.split(self._path)
+        return posixpath.join(folder, f".{name}.{purpose}-{uuid4().hex[:8]}")
 
     def check(self, inputs: Iterable[str]) -> None:
         own = _identity(self.url)

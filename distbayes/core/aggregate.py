@@ -1,15 +1,11 @@
-"""The contract between learners, which know no engine, and backends, which know no model."""
+"""Passes over rows: the contract between learners, which know no engine, and backends, which know no model."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-import pyarrow as pa
-
-from .data.batch import Batch, Features, feature_batches
-from .data.frames import Table
+from .data.batch import Batch
 from .data.schema import Schema
 from .version import VersionStamp
 
@@ -37,53 +33,6 @@ class Dataset(Protocol):
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
         """Make one pass over the rows."""
-
-
-class Scorer(Protocol):
-    """A function of rows that gives one result, or one per class, for each."""
-
-    @property
-    def schema(self) -> Schema: ...
-
-    @property
-    def names(self) -> list[str]:
-        """What to call the columns of the result in a table."""
-
-    @property
-    def example(self) -> np.ndarray:
-        """A result for one row, which shows the shape and type of all."""
-
-    @property
-    def type(self) -> pa.DataType:
-        """The results' type in Arrow's terms, which unlike NumPy's has time zones and decimals."""
-
-    def __call__(self, features: Features, out: np.ndarray) -> None: ...
-
-
-class Columns(Protocol):
-    """A function of a table of features that gives columns of any types, to be written to files."""
-
-    @property
-    def schema(self) -> Schema: ...
-
-    @property
-    def fields(self) -> pa.Schema: ...
-
-    def __call__(self, features: pa.Table) -> list[pa.Array]: ...
-
-
-class Source(Protocol):
-    """What a user passed as `X`: columns that can be given a label, or be scored."""
-
-    columns: list[str]  # the features, unless some turn out to be the label or the weight
-    all_columns: list[str]
-    named: bool
-
-    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> Dataset:
-        """`label` and `weight` are column names or hold one value per row. `weight` may be None."""
-
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
-        """The scorer's results, in a container like the source's, beside the columns to `keep`."""
 
 
 @dataclass(frozen=True)
@@ -140,21 +89,6 @@ class Reporting:
 
     def merge(self, left: Any, right: Any) -> Any:
         return self.aggregate.merge(left, right)
-
-
-def allocate(scorer: Scorer, n_rows: int) -> np.ndarray:
-    example = scorer.example
-    return np.empty((n_rows, *example.shape[1:]), example.dtype)
-
-
-def score_rows(scorer: Scorer, table: Table, out: np.ndarray, rows: range | None = None) -> np.ndarray:
-    for span, features in feature_batches(table, rows):
-        scorer(features, out[span])
-    return out
-
-
-def score_all(scorer: Scorer, table: Table) -> np.ndarray:
-    return score_rows(scorer, table, allocate(scorer, table.shape[0]))
 
 
 def fold_all(aggregate: Aggregate[State], batches: Iterable[Batch]) -> State:

@@ -1,15 +1,12 @@
 """The passes that turn raw rows into count tables."""
 
-import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from .aggregate import Dataset
-from .data.batch import Totals
-from .encoding.classes import Classes
+from .checks import check_labels, check_rows
 from .encoding.encoding import Encoding
 from .encoding.policy import Policy
 from .profile.columns import Column, describe_columns
@@ -23,22 +20,23 @@ from .tables.layout import Shape, all_scopes
 class Passes:
     """Surveys a data set, then counts it into whichever tables a learner asks for."""
 
-    def __init__(self, data: Dataset, settings: Settings, scopes: np.ndarray, refine_cuts: bool = True) -> None:
-        """The survey already counts `scopes`, if no column needs cutting or pooling.
+    def __init__(self, data: Dataset, settings: Settings, arity: int, refine_cuts: bool = True) -> None:
+        """The survey already counts every set of `arity` features, if no column needs cutting or pooling.
 
         Without `refine_cuts`, no pass is spent on the rank error of cuts.
         """
+        self._scopes = all_scopes(len(data.schema.names), arity)
         self._refine_cuts = refine_cuts
         self._data, self._policy, self._cap = data, Policy.of(data.schema, settings), AUTO_CATEGORIES
-        self._survey = Survey(self._policy, scopes)
+        self._survey = Survey(self._policy, self._scopes)
         self._surveyed = data.aggregate(self._survey)
         check_rows(self._surveyed.totals, self._surveyed.classes.name, "fit")
         check_labels(self._surveyed.classes, self._surveyed.totals, settings.class_prior)
 
+    def count_all(self) -> Counts:
+        return self._surveyed if isinstance(self._surveyed, Counts) else self.count(self._scopes)
+
     def count(self, scopes: np.ndarray) -> Counts:
-        surveyed = self._surveyed
-        if isinstance(surveyed, Counts) and np.array_equal(scopes, surveyed.tables.scopes):
-            return surveyed
         return self.recount(self._data, self._fitting_encoding(scopes), scopes)
 
     def recount(self, data: Dataset, encoding: Encoding, scopes: np.ndarray) -> Counts:
@@ -76,9 +74,8 @@ class Passes:
 
     @cached_property
     def _columns(self) -> list[Column]:
-        return describe_columns(
-            self._survey.profile(self._surveyed), len(self._policy.schema.names), self._look_closer, self._refine_cuts
-        )
+        profile, n_features = self._survey.profile(self._surveyed), len(self._policy.schema.names)
+        return describe_columns(profile, n_features, self._look_closer, self._refine_cuts)
 
     def _look_closer(self, focus: dict[int, Focus]) -> Profile:
         profile = self._data.aggregate(Profiling(self._policy, focus))
@@ -92,37 +89,3 @@ class Passes:
                 f"The data changed between passes: {before:,} rows, then "
                 f"{'others' if now == before else format(now, ',')}. Seed any sampling, or persist the data first."
             )
-
-
-def count_all(data: Dataset, settings: Settings, arity: int) -> Counts:
-    """Count every set of `arity` features."""
-    scopes = all_scopes(len(data.schema.names), arity)
-    return Passes(data, settings, scopes).count(scopes)
-
-
-def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
-    if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
-        raise ValueError(
-            f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
-            "It looks like an identifier or a continuous quantity, not a class."
-        )
-    check_prior(class_prior, classes)
-
-
-def check_prior(class_prior: Sequence[float] | None, classes: Classes) -> None:
-    if class_prior is not None and len(class_prior) != len(classes):
-        raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
-
-
-def check_rows(totals: Totals, label: str, purpose: str) -> None:
-    if not totals.rows:
-        cause = f"the label {label!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
-        raise ValueError(f"There are no rows to {purpose}: {cause or 'the data is empty, or every weight is zero'}.")
-    if totals.weight > 1e100:
-        raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
-    warn_of_unlabelled(totals.unlabelled, label)
-
-
-def warn_of_unlabelled(n_rows: int, label: str) -> None:
-    if n_rows:
-        warnings.warn(f"Left out {n_rows:,} rows whose label {label!r} is missing.", stacklevel=2)

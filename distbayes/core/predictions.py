@@ -1,83 +1,77 @@
-"""A model's outputs as scorers that a backend can map."""
+"""A model's outputs, as scorers and columns that a backend can map."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from .aggregate import score_all
 from .data.batch import Features
 from .data.schema import Schema
-from .kernels.scoring import normalise
+from .encoding.classes import Classes
+from .kernels.posterior import normalise
 from .models.model import Model
+from .scorer import score_all
 
 
 @dataclass(frozen=True)
-class Probabilities:
+class Output:
     model: Model
-    logarithms: bool = False
 
     @property
     def schema(self) -> Schema:
         return self.model.schema
 
     @property
+    def classes(self) -> Classes:
+        return self.model.counts.classes
+
+
+@dataclass(frozen=True)
+class Probabilities(Output):
+    logarithms: bool = False
+
+    type = pa.float64()
+
+    @property
     def names(self) -> list[str]:
-        return [str(label) for label in self.model.counts.classes.labels]
+        return [str(label) for label in self.classes.labels]
 
     @property
     def example(self) -> np.ndarray:
-        return np.zeros((1, len(self.model.counts.classes)))
-
-    @property
-    def type(self) -> pa.DataType:
-        return pa.float64()
+        return np.zeros((1, len(self.classes)))
 
     def __call__(self, features: Features, out: np.ndarray) -> None:
         for _, _, scores in self.model.score_blocks(features, out):
             normalise(scores, scores.ravel(), self.logarithms)
 
 
-@dataclass(frozen=True)
-class Labels:
-    model: Model
-
-    @property
-    def schema(self) -> Schema:
-        return self.model.schema
-
+class Labels(Output):
     @property
     def names(self) -> list[str]:
         return ["prediction"]
 
     @property
     def example(self) -> np.ndarray:
-        return self.model.counts.classes.labels[:1]
+        return self.classes.labels[:1]
 
     @property
     def type(self) -> pa.DataType:
-        return self.model.counts.classes.type
+        return self.classes.type
 
     def __call__(self, features: Features, out: np.ndarray) -> None:
         for rows, _, scores in self.model.score_blocks(features):
-            out[rows] = self.model.counts.classes.labels[scores.argmax(axis=1)]
+            out[rows] = self.classes.labels[scores.argmax(axis=1)]
 
 
-@dataclass(frozen=True)
-class PredictionColumns:
+class PredictionColumns(Output):
     """The predicted label and each class's probability, as Arrow columns to write."""
-
-    model: Model
-
-    @property
-    def schema(self) -> Schema:
-        return self.model.schema
 
     @property
     def fields(self) -> pa.Schema:
         chances = [(f"probability_{name}", pa.float64()) for name in Probabilities(self.model).names]
-        return pa.schema([("prediction", self.model.counts.classes.type), *chances])
+        return pa.schema([("prediction", self.classes.type), *chances])
 
     def __call__(self, features: pa.Table) -> list[pa.Array]:
-        classes, chances = self.model.counts.classes, score_all(Probabilities(self.model), features)
-        return [pa.array(classes.labels).cast(classes.type).take(chances.argmax(axis=1)), *map(pa.array, chances.T)]
+        labels = pa.array(self.classes.labels).cast(self.classes.type)
+        chances = score_all(Probabilities(self.model), features)
+        return [labels.take(chances.argmax(axis=1)), *map(pa.array, chances.T)]

@@ -47,11 +47,8 @@ class Meter:
             self.rows, self.tasks = self.rows + rows, self.tasks + tasks
 
     def share(self) -> float | None:
-        shares = [
-            done / total
-            for done, total in ((self.rows, self.total_rows), (self.tasks, self.total_tasks))
-            if done and total
-        ]
+        measures = (self.rows, self.total_rows), (self.tasks, self.total_tasks)
+        shares = [done / total for done, total in measures if done and total]
         return min(max(shares), 1.0) if shares else None
 
 
@@ -99,9 +96,11 @@ def _terminal_bar(title: str) -> Iterator[Draw]:
     columns = title, BarColumn(), TaskProgressColumn(), "{task.description}"
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False) as bar:
         task = bar.add_task("", total=None)
-        yield lambda share, caption: bar.update(
-            task, total=None if share is None else 1, completed=share or 0, description=caption
-        )
+
+        def draw(share: float | None, caption: str) -> None:
+            bar.update(task, total=None if share is None else 1, completed=share or 0, description=caption)
+
+        yield draw
 
 
 @contextmanager

@@ -26,29 +26,12 @@ class Settings:
 
     def validate(self) -> None:
         require(is_number(self.alpha) and 1e-100 <= self.alpha <= 1e100, "alpha", "above 0", self.alpha)
-        require(
-            _is_auto_or_count(self.max_categories, 1),
-            "max_categories",
-            "'auto', None or 1 or more",
-            self.max_categories,
-        )
+        cap, listed, prior = self.max_categories, self.categorical_features, self.class_prior
+        require(_is_auto_or_count(cap, 1), "max_categories", "'auto', None or 1 or more", cap)
         modes = ("ignore", "smooth", "error")
         require(self.handle_unknown in modes, "handle_unknown", f"one of {modes}", self.handle_unknown)
-        listed = self.categorical_features
-        require(
-            listed is None or (np.ndim(listed) == 1 and all(isinstance(f, str) or is_count(f, 0) for f in listed)),
-            "categorical_features",
-            "a list of column names or positions",
-            listed,
-        )
-        prior = self.class_prior
-        require(
-            prior is None
-            or (np.ndim(prior) == 1 and all(is_number(p) and p >= 0 for p in prior) and abs(sum(prior) - 1) < 1e-6),
-            "class_prior",
-            "a list of probabilities that sum to 1",
-            prior,
-        )
+        require(_are_columns(listed), "categorical_features", "a list of column names or positions", listed)
+        require(prior is None or _are_shares(prior), "class_prior", "a list of probabilities that sum to 1", prior)
         parse_size(self.max_table_size)
 
 
@@ -79,6 +62,14 @@ def is_count(value: Any, least: int) -> bool:
 
 def _is_auto_or_count(value: Any, least: int) -> bool:
     return value is None or (isinstance(value, str) and value == "auto") or is_count(value, least)
+
+
+def _are_columns(listed: Any) -> bool:
+    return listed is None or (np.ndim(listed) == 1 and all(isinstance(f, str) or is_count(f, 0) for f in listed))
+
+
+def _are_shares(shares: Any) -> bool:
+    return np.ndim(shares) == 1 and all(is_number(p) and p >= 0 for p in shares) and abs(sum(shares) - 1) < 1e-6
 
 
 def parse_size(size: int | str) -> int:

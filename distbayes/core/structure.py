@@ -16,7 +16,7 @@ def _entropies(counts: np.ndarray, spans: np.ndarray, total: float) -> np.ndarra
 
 def _joint_entropies(tables: Tables, total: float) -> np.ndarray:
     """H(scope, Y) for each table."""
-    spans = tables.spans()
+    spans = tables.spans()  # first, since it puts the rows in order
     return _entropies(tables.counts, spans, total)
 
 
@@ -39,9 +39,7 @@ def binned_information(points: list[tuple[np.ndarray, np.ndarray]]) -> float:
     values, inverse = np.unique(np.concatenate([own for own, _ in points]), return_inverse=True)
     totals = np.bincount(inverse, np.concatenate([weights for _, weights in points]))
     cuts = quantile_cuts(values, totals, int(np.clip(totals.sum() ** (1 / 3), 2, 64)))
-    table = np.array(
-        [np.bincount(np.searchsorted(cuts, own, "right"), weights, len(cuts) + 1) for own, weights in points]
-    )
+    table = np.array([np.bincount(cuts.searchsorted(own, "right"), weights, len(cuts) + 1) for own, weights in points])
     margins = table.sum(axis=0, keepdims=True), table.sum(axis=1, keepdims=True), table
     of_bin, of_class, joint = (_entropies(part, np.array([[0, len(part)]]), float(table.sum()))[0] for part in margins)
     return float(_zero_if_tiny(of_bin + of_class - joint))
@@ -66,9 +64,9 @@ def _first_best(scores: np.ndarray) -> int:
     return int((scores >= scores.max() - TIE).argmax())
 
 
-def ranking(scores: np.ndarray, n: int) -> np.ndarray:
-    """The positions of the `n` highest scores, highest first. The earlier position wins a tie."""
-    remaining, best = scores.copy(), np.empty(min(n, len(scores)), np.int64)
+def ranking(scores: np.ndarray, n: int | None = None) -> np.ndarray:
+    """The positions of the `n` highest scores, or of all, highest first. The earlier position wins a tie."""
+    remaining, best = scores.copy(), np.empty(len(scores[:n]), np.int64)
     for place in range(len(best)):
         best[place] = _first_best(remaining)
         remaining[best[place]] = -np.inf

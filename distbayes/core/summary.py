@@ -47,9 +47,8 @@ def strongest_edges(model: Model, n: int | None) -> list[tuple[int, int, float]]
         return []
     edges = edges[edges[:, 0] < edges[:, 1]] if model.is_symmetric else edges
     strengths = model.dependencies()[edges[:, 0], edges[:, 1]]
-    return [
-        (int(edges[e, 0]), int(edges[e, 1]), float(strengths[e])) for e in np.argsort(-strengths, kind="stable")[:n]
-    ]
+    strongest = np.argsort(-strengths, kind="stable")[:n]
+    return [(int(edges[e, 0]), int(edges[e, 1]), float(strengths[e])) for e in strongest]
 
 
 def _treatment(encoder: Encoder, coarsened: bool) -> str:

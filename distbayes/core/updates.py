@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from .aggregate import Dataset
+from .checks import check_prior, check_rows, warn_of_unlabelled
 from .data.frames import UNNAMED_LABEL
 from .data.values import canonical, naming, union, value_type, vocabulary
 from .encoding.encoders import Categories, Encoder
 from .encoding.policy import Policy
 from .models.model import Model
-from .passes import check_prior, check_rows, warn_of_unlabelled
 from .settings import Settings, parse_size
 from .tables.subtraction import subtract
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..core.aggregate import Scorer, allocate, score_all
 from ..core.data.frames import column_names, label_name, select, to_column, types_of
 from ..core.data.schema import Schema
+from ..core.scorer import Scorer, allocate, score_all
 from .graph import DaskDataset, shared
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
 from .parquet import ParquetSource

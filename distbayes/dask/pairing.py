@@ -34,9 +34,8 @@ def fold_by_partition(frame: dd.DataFrame, features: list[str], label: Any, weig
     def partial_states(aggregate: Delayed) -> list[Delayed]:
         with dask.config.set(UNMERGED if series else {}):
             # `map_partitions` fuses with the read, so a partition never outlives its task.
-            boxes = dd.map_partitions(
-                _fold_boxed, frame, features, label, weight, aggregate, meta=(None, object), **AS_THEY_ARE
-            )
+            arguments = frame, features, label, weight, aggregate
+            boxes = dd.map_partitions(_fold_boxed, *arguments, meta=(None, object), **AS_THEY_ARE)
             return [dask.delayed(_unbox)(box) for box in boxes.to_delayed()]
 
     return partial_states

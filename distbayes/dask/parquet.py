@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.core import url_to_fs
 
-from ..core.aggregate import Aggregate, Columns, Scorer, State, allocate, fold_all, score_all
+from ..core.aggregate import Aggregate, State, fold_all
 from ..core.data.schema import Schema, labelled_columns
 from ..core.data.text import BYTES, TEXT
 from ..core.data.values import value_type
@@ -18,7 +18,10 @@ from ..core.parquet.discovery import Paths
 from ..core.parquet.reader import ROW, Reader, RowGroup
 from ..core.parquet.scan import ParquetScan
 from ..core.progress import Meter
-from .graph import DaskDataset, n_tasks, reports_to, shared
+from ..core.scorer import Columns, Scorer, allocate, score_all
+from .cluster import n_tasks
+from .graph import DaskDataset, shared
+from .progress import reports_to
 
 _RESULTS_PER_PARTITION = 1 << 22
 _ROWS_PER_FILE = 1 << 23
@@ -54,15 +57,12 @@ class ParquetSource:
         self._scan, self.columns, self.all_columns = scan, scan.columns, scan.all_columns
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
-        reader = self._scan.reader(
-            labelled_columns(features, label, weight), fitted.types_by(features, label) if fitted else None
-        )
+        types = fitted.types_by(features, label) if fitted else None
+        reader = self._scan.reader(labelled_columns(features, label, weight), types)
         schema = Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
         folds = [partial(_fold, part, features, label, weight) for part in self._scan.split(n_tasks())]
-        node = shared(reader)
-        return DaskDataset(
-            schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], self._scan.n_rows
-        )
+        node, n_rows = shared(reader), self._scan.n_rows
+        return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)
 
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
         import dask.dataframe as dd  # slow to import, and fitting does without it

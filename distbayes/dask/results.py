@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..core.aggregate import Scorer
+from ..core.scorer import Scorer
 
 
 def as_partition(scorer: Scorer, results: np.ndarray, kept: pd.DataFrame) -> pd.DataFrame | pd.Series:

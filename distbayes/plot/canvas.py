@@ -38,12 +38,7 @@ def heat_map(ax: Axes | None, matrix: np.ndarray, names: Iterable[object], unit:
     ax.figure.colorbar(ax.imshow(matrix, cmap="Blues", **colours), ax=ax, label=unit, shrink=0.7)
     step = -(-len(matrix) // 100)
     ticks, names, size = range(0, len(matrix), step), [*map(label, names)][::step], 9 if len(matrix) <= 25 else 7
-    ax.set_xticks(
-        ticks,
-        names,
-        rotation=90 if len(matrix) > 25 else 45 * (max(map(len, names)) > 5),
-        fontsize=size,
-        rotation_mode="xtick",
-    )
+    rotation = 90 if len(matrix) > 25 else 45 * (max(map(len, names)) > 5)
+    ax.set_xticks(ticks, names, rotation=rotation, fontsize=size, rotation_mode="xtick")
     ax.set_yticks(ticks, names, fontsize=size)
     return ax

@@ -29,17 +29,13 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
     names, counts = core.schema.names, core.counts
     features = [features] if isinstance(features, str) else features
     require_columns(features or [], names, "feature")
-    chosen = (
-        [*map(names.index, features)]
-        if features
-        else np.argsort(-model.feature_importances_, kind="stable")[:6].tolist()
-    )
+    important = np.argsort(-model.feature_importances_, kind="stable")[:6].tolist()
+    chosen = [*map(names.index, features)] if features else important
     classes = np.sort(np.argsort(-counts.class_counts(), kind="stable")[:_MAX_CLASSES])
     n_columns = min(len(chosen), 3)
     n_rows = -(-len(chosen) // n_columns)
-    figure, grid = plt.subplots(
-        n_rows, n_columns, figsize=(1.5 + 4 * n_columns, 3.2 * n_rows), layout="constrained", squeeze=False
-    )
+    size = 1.5 + 4 * n_columns, 3.2 * n_rows
+    figure, grid = plt.subplots(n_rows, n_columns, figsize=size, layout="constrained", squeeze=False)
     tables, kernels = list(counts.singles().unpacked()), getattr(core, "densities", {})
     for ax in grid.flat[len(chosen) :]:
         ax.set_axis_off()
@@ -52,12 +48,8 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
         ax.set_ylim(bottom=0)
         finished(ax, label(names[j]), own=True)
     handles = [Line2D([], [], color=f"C{i}", linewidth=4) for i in range(len(classes))]
-    figure.legend(
-        handles,
-        [*map(label, counts.classes.labels[classes])],
-        title=label(counts.classes.name),
-        loc="outside right upper",
-    )
+    titles = [*map(label, counts.classes.labels[classes])]
+    figure.legend(handles, titles, title=label(counts.classes.name), loc="outside right upper")
     return figure
 
 
@@ -67,11 +59,8 @@ def _curves(ax: Axes, feature: FeatureDensities, classes: np.ndarray, type_: pa.
     ends = np.array([density.bulk() for density in own])
     grid = np.linspace(ends.min(), ends.max(), 300)
     for density in own:  # kernels narrower than the grid would fall between its points
-        ax.plot(
-            _as_shown(grid, type_) if is_date else grid,
-            density.widened(3 * (grid[1] - grid[0])).at(grid),
-            linewidth=1.3,
-        )
+        heights = density.widened(3 * (grid[1] - grid[0])).at(grid)
+        ax.plot(_as_shown(grid, type_) if is_date else grid, heights, linewidth=1.3)
     ax.set_ylabel("density")
     ax.tick_params(axis="x", labelrotation=30 * is_date)
 
@@ -94,23 +83,16 @@ def _shares(ax: Axes, encoder: Encoder, table: np.ndarray, type_: pa.DataType) -
         else:
             ax.bar(places - 0.4 + (c + 0.5) * width, heights, width)
     step = -(-len(shown) // _MAX_TICKS)
-    ax.set_xticks(
-        places[::step],
-        [label(ticks[code]) for code in shown[::step]],
-        rotation=45,
-        ha="right",
-        rotation_mode="anchor",
-        fontsize=8,
-    )
+    labels = [label(ticks[code]) for code in shown[::step]]
+    ax.set_xticks(places[::step], labels, rotation=45, ha="right", rotation_mode="anchor", fontsize=8)
     ax.set_ylabel("share of the class")
 
 
 def _distinct_labels(cuts: list[Any]) -> list[Any]:
     if not cuts or not isinstance(cuts[0], float):
         return cuts
-    spellings = (
-        [f"{cut:,.{digits}g}" for cut in cuts] for digits in range(max(4, len(f"{max(map(abs, cuts)):.0f}") % 10), 18)
-    )
+    fewest = max(4, len(f"{max(map(abs, cuts)):.0f}") % 10)  # whole numbers of up to nine digits are shown in full
+    spellings = ([f"{cut:,.{digits}g}" for cut in cuts] for digits in range(fewest, 18))
     return next(labels for labels in spellings if len(set(labels)) == len(cuts))
 
 

@@ -1,7 +1,5 @@
 """How the features depend on each other."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
@@ -29,54 +27,43 @@ def network(model: BayesClassifier, *, max_edges: int | None = None, ax: Axes | 
     side = min(5.5 + 0.09 * len(names), 16)
     own, ax = ax is None, axes_of(ax, side, side if len(names) > 16 else 0.75 * side)
     for parent, child, strength in reversed(edges):
-        weight, (a, b) = strength / (edges[0][2] or 1), points[[parent, child]]
-        turn = a[0] * b[1] - a[1] * b[0]  # bends the edge toward the middle
-        arrow = FancyArrowPatch(
-            a,
-            b,
-            arrowstyle="-" if core.is_symmetric else "-|>",
-            connectionstyle=f"arc3,rad={-0.3 * np.sign(turn) * max(a @ b, 0.2)}",
-        )
-        arrow.set(color="#35506b", alpha=0.3 + 0.6 * weight, linewidth=0.6 + 3.4 * weight, mutation_scale=11)
-        arrow.shrinkA, arrow.shrinkB = np.sqrt(areas[[parent, child]]) / 2 + 1
-        ax.add_patch(arrow)
+        ends = [parent, child]
+        _draw_edge(ax, points[ends], areas[ends], strength / (edges[0][2] or 1), core.is_symmetric)
     ax.scatter(points[:, 0], points[:, 1], s=areas, color="#e8883a", edgecolor="white", zorder=3)
     for name, point, area, angle in zip(names, points, areas, np.degrees(angles), strict=True):
-        on_left = point[0] < -1e-9
-        rotation = angle + 180 * on_left if len(names) > 16 else 0
-        place: dict[str, Any] = {
-            "ha": "right" if on_left else "left",
-            "va": "center",
-            "rotation": rotation,
-            "rotation_mode": "anchor",
-        }
-        ax.annotate(
-            label(name), point, point * (np.sqrt(area) / 2 + 5), textcoords="offset points", fontsize=9, **place
-        )
+        _draw_name(ax, name, point, area, angle if len(names) > 16 else None)
     reach = 1.2 + 0.02 * max(len(label(name)) for name in names)
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach) if len(names) > 16 else (-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
     n_edges = len(core.edges) // (1 + core.is_symmetric)
     shown = f"the {len(edges)} strongest of {n_edges:,} edges" if len(edges) < n_edges else f"{n_edges} edges"
-    return finished(
-        ax, f"{type(model).__name__}: {shown}\nsize is importance; width is dependence given the class", own
-    )
+    key = "size is importance; width is dependence given the class"
+    return finished(ax, f"{type(model).__name__}: {shown}\n{key}", own)
+
+
+def _draw_edge(ax: Axes, ends: np.ndarray, areas: np.ndarray, weight: float, is_symmetric: bool) -> None:
+    a, b = ends
+    bend = -0.3 * np.sign(a[0] * b[1] - a[1] * b[0]) * max(a @ b, 0.2)  # toward the middle
+    arrow = FancyArrowPatch(a, b, arrowstyle="-" if is_symmetric else "-|>", connectionstyle=f"arc3,rad={bend}")
+    arrow.set(color="#35506b", alpha=0.3 + 0.6 * weight, linewidth=0.6 + 3.4 * weight, mutation_scale=11)
+    arrow.shrinkA, arrow.shrinkB = np.sqrt(areas) / 2 + 1
+    ax.add_patch(arrow)
+
+
+def _draw_name(ax: Axes, name: str, point: np.ndarray, area: float, angle: float | None) -> None:
+    """Outside the ring: along the `angle` of its spoke, or else level."""
+    on_left, offset = point[0] < -1e-9, point * (np.sqrt(area) / 2 + 5)
+    text = ax.annotate(label(name), tuple(point), tuple(offset), textcoords="offset points", fontsize=9, va="center")
+    rotation = 0 if angle is None else angle + 180 * on_left
+    text.set(horizontalalignment="right" if on_left else "left", rotation=rotation, rotation_mode="anchor")
 
 
 def dependencies(model: BayesClassifier, *, ax: Axes | None = None) -> Figure:
     """The matrix of I(X_i; X_j | Y), with related features next to each other."""
     matrix = model.dependencies_
     order = _related_together(matrix)
-    own, ax = (
-        ax is None,
-        heat_map(
-            ax,
-            matrix[np.ix_(order, order)],
-            np.array(model._model.schema.names, object)[order],
-            "nats",
-            norm=PowerNorm(0.5, 0),
-        ),
-    )
+    names = np.array(model._model.schema.names, object)[order]
+    own, ax = ax is None, heat_map(ax, matrix[np.ix_(order, order)], names, "nats", norm=PowerNorm(0.5, 0))
     return finished(ax, "Mutual information given the class", own)
 
 

@@ -76,10 +76,7 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
 
     def _transform(self, dataset: Any) -> DataFrame:
         source, classes, label = as_source(dataset), self._model.counts.classes, self.getOrDefault("labelCol")
-        features, params = (
-            self._features(source),
-            ["rawPredictionCol", "probabilityCol", "predictionCol", "predictedLabelCol"],
-        )
+        features, params = self._features(source), [*VECTORS, "predictionCol", "predictedLabelCol"]
         if label in source.all_columns and not is_numeric(classes):
             params.append("indexedLabelCol")
         params = [param for param in params if self.getOrDefault(param)]

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql.types import ArrayType, DoubleType, StructField
 
-from ..core.aggregate import score_all
 from ..core.data.values import canonical, is_missing
 from ..core.encoding.classes import Classes
 from ..core.predictions import Probabilities
+from ..core.scorer import score_all
 from .datatypes import arrow_type, spark_type
 from .source import FeatureColumns
 from .transport import Parcel
@@ -41,12 +41,11 @@ class Outputs:
         classes = model.counts.classes
         logarithms = score_all(Probabilities(model, logarithms=True), self.features.of(table))
         best = logarithms.argmax(axis=1)
+        numbers = classes.categories.values if is_numeric(classes) else np.arange(len(classes))
         makers = {
             "rawPredictionCol": lambda: _lists(logarithms),
             "probabilityCol": lambda: _lists(np.exp(logarithms)),
-            "predictionCol": lambda: pa.array(
-                (classes.categories.values[best] if is_numeric(classes) else best).astype(float)
-            ),
+            "predictionCol": lambda: pa.array(numbers.astype(float)[best]),
             "predictedLabelCol": lambda: pa.array(classes.labels).cast(arrow_type(spark_type(classes.type))).take(best),
             "indexedLabelCol": lambda: _indexed(classes, canonical(table[self.label])),
         }

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -35,10 +36,8 @@ def declare(cls: Any, params: Mapping[str, tuple[Any, str]]) -> None:
         for verb, method in (("get", _getter(name)), ("set", _setter(name))):
             setattr(cls, verb + name[0].upper() + name[1:], method)
     cls._defaults = {**cls._defaults, **{name: default for name, (default, _) in params.items()}}
-    keywords = (
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value) for name, value in cls._defaults.items()
-    )
-    cls.__signature__ = inspect.Signature(list(keywords))
+    keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    cls.__signature__ = inspect.Signature([keyword(name, default=value) for name, value in cls._defaults.items()])
 
 
 def _getter(name: str) -> Callable[..., Any]:
@@ -52,13 +51,7 @@ def _setter(name: str) -> Callable[..., Any]:
 def _plain(value: Any) -> Any:
     """As JSON can save it. The values are checked by `fit`."""
     value = value.toArray() if isinstance(value, Vector) else value
-    return (
-        np.asarray(value, object).tolist()
-        if np.ndim(value)
-        else value.item()
-        if isinstance(value, np.generic)
-        else value
-    )
+    return value.item() if isinstance(value, np.generic) else np.asarray(value, object).tolist()
 
 
 class BayesParams(Params, MLWritable):
@@ -91,21 +84,21 @@ class BayesParams(Params, MLWritable):
         if not self.isSet("featuresCol") and not (isinstance(source, FrameSource) and vector in source.columns):
             return None
         require_columns([vector], source.all_columns, "featuresCol")
-        type_ = source.frame.schema[vector].dataType if isinstance(source, FrameSource) else None
-        if not (
-            isinstance(type_, VectorUDT)
-            or (isinstance(type_, ArrayType) and isinstance(type_.elementType, NumericType))
-        ):
+        if not (isinstance(source, FrameSource) and _holds_vectors(source.frame.schema[vector].dataType)):
             raise ValueError(
                 f"featuresCol {vector!r} must be a DataFrame's column of vectors. For raw columns, set featuresCols."
             )
-        return FeatureColumns([vector], width or _width(source.frame, vector))  # type: ignore[attr-defined]
+        return FeatureColumns([vector], width or _width(source.frame, vector))
 
     def write(self) -> MLWriter:
         return ParamsWriter(self)
 
 
 declare(BayesParams, SHARED)
+
+
+def _holds_vectors(type_: Any) -> bool:
+    return isinstance(type_.elementType, NumericType) if isinstance(type_, ArrayType) else isinstance(type_, VectorUDT)
 
 
 def _width(frame: DataFrame, name: str) -> int:

@@ -74,10 +74,8 @@ class SparkScan(SparkSource):
                 columns = [table[name].cast(type_, safe=False) for name, type_ in zip(kept, types, strict=True)]
                 yield from pa.table(columns + compute(table.select(inputs)), names=names).to_batches(10_000)
 
-        schema = StructType(
-            [StructField(name, field.dataType) for name, field in zip(names, own + fields, strict=True)]
-        )
-        scored = reading.frame.mapInArrow(score, schema)
+        numbered = [StructField(name, field.dataType) for name, field in zip(names, own + fields, strict=True)]
+        scored = reading.frame.mapInArrow(score, StructType(numbered))
         return scored.select(*(F.col(name).alias(field.name) for name, field in zip(names, own + fields, strict=True)))
 
 

@@ -38,11 +38,9 @@ class SparkDataset:
             return _emit(fold_all(parcel.open(), batches(records)))
 
         def merge(records: Records) -> Records:
-            rows = (
-                tuple(column[r].as_py() for column in batch.columns) for batch in records for r in range(len(batch))
-            )
-            states = map(pickle.loads, from_pieces(rows))  # one at a time, however many there are
-            return _emit(reduce(parcel.open().merge, states, parcel.open().empty()))
+            states = map(pickle.loads, from_pieces(_rows(records)))  # one at a time, however many there are
+            first = next(states, None)
+            return iter(()) if first is None else _emit(reduce(parcel.open().merge, states, first))
 
         def merged(pieces: DataFrame) -> DataFrame:
             return pieces.sortWithinPartitions("source", "piece").mapInArrow(merge, PIECES)
@@ -59,3 +57,7 @@ class SparkDataset:
 def _emit(state: object) -> Records:
     context = TaskContext.get()
     return as_pieces(context.partitionId() if context else 0, pickle.dumps(state, pickle.HIGHEST_PROTOCOL))
+
+
+def _rows(records: Records) -> Iterator[tuple[object, ...]]:
+    return (tuple(column[r].as_py() for column in batch.columns) for batch in records for r in range(len(batch)))

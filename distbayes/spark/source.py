@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
-from ..core.aggregate import Columns, Scorer, score_all
 from ..core.data.batch import Batch, batches
 from ..core.data.frames import Table
 from ..core.data.schema import Schema, labelled_columns, positional_names, require_columns
+from ..core.scorer import Columns, Scorer, ScorerColumns
 from .datatypes import arrow_type, spark_type
+from .errors import plain_errors
 from .progress import watching
 from .reduce import Records, SparkDataset
-from .transport import Parcel, plain_errors
+from .transport import Parcel
 from .vectors import as_matrix
 
 Compute = Callable[[pa.Table], list[pa.Array]]
@@ -42,11 +42,9 @@ class FeatureColumns:
     width: int | None = None
 
     def of(self, table: pa.Table) -> Table:
-        return (
-            table.select(self.names)
-            if self.width is None
-            else as_matrix(table[self.names[0]], self.width, self.names[0])
-        )
+        if self.width is None:
+            return table.select(self.names)
+        return as_matrix(table[self.names[0]], self.width, self.names[0])
 
     def types(self, schema: pa.Schema) -> pa.Schema:
         if self.width is None:
@@ -86,26 +84,24 @@ class SparkSource(ABC):
         types = fitted.types_by(features.names, label) if fitted and named else None
         reading = self.read(labelled_columns(features.names, label, weight), types)
         schema = Schema(features.types(reading.schema), reading.schema.field(label), named)
-        return SparkDataset(
-            schema, reading.frame, partial(_batches, reading.tables, features, label, weight), reading.n_partitions
-        )
+        to_batches = partial(_batches, reading.tables, features, label, weight)
+        return SparkDataset(schema, reading.frame, to_batches, reading.n_partitions)
 
     def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> DataFrame:
-        type_ = spark_type(scorer.type)
-        compute = partial(_score, Parcel(self.spark, scorer), features, arrow_type(type_))
-        fields = [StructField(name, type_) for name in scorer.names]
-        return self.append(compute, features, fields, keep, scorer.schema.types_by(features))
+        return self._with_results(ScorerColumns(scorer), features, keep)
 
     def write(
         self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
     ) -> None:
         """Write the columns to `keep` and the results to a folder of parquet files, as Spark's settings allow."""
-        fields = [StructField(field.name, spark_type(field.type)) for field in results.fields]
-        compute = partial(
-            _compute, Parcel(self.spark, results), features, [arrow_type(field.dataType) for field in fields]
-        )
         with plain_errors(), watching(self.spark):
-            self.append(compute, features, fields, keep, results.schema.types_by(features)).write.parquet(url)
+            self._with_results(results, features, keep).write.parquet(url)
+
+    def _with_results(self, results: Columns, features: list[str], keep: list[str]) -> DataFrame:
+        fields = [StructField(field.name, spark_type(field.type)) for field in results.fields]
+        types = [arrow_type(field.dataType) for field in fields]
+        compute = partial(_compute, Parcel(self.spark, results), features, types)
+        return self.append(compute, features, fields, keep, results.schema.types_by(features))
 
 
 def _compute(parcel: Parcel, features: list[str], types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
@@ -126,8 +122,3 @@ def _batches(
 ) -> Iterator[Batch]:
     for table in tables(records):
         yield from batches(features.of(table), table[label], None if weight is None else table[weight])
-
-
-def _score(parcel: Parcel, features: list[str], type_: pa.DataType, table: pa.Table) -> list[pa.Array]:
-    results = score_all(parcel.open(), table.select(features))
-    return [pa.array(np.ascontiguousarray(column)).cast(type_) for column in np.atleast_2d(results.T)]

@@ -1,14 +1,11 @@
 """Moving large values between the driver and the executors, within Spark's default limits."""
 
-import builtins
 import hashlib
 import pickle
-import re
 import tempfile
 import threading
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
@@ -16,14 +13,15 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyspark.errors import PythonException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from ..core.version import REMEDY, VersionStamp
+from ..core.version import VersionStamp
+from .errors import plain_errors
 
 PIECES = "source int, piece int, pieces int, checksum long, data binary"  # the schema of values that are cut into rows
 
+_ARROW_PIECES = pa.schema({"source": "i4", "piece": "i4", "pieces": "i4", "checksum": "i8", "data": "binary"})
 _PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
 _FIRST_PIECES = 4
 _INLINE_BYTES = 1 << 19
@@ -72,14 +70,10 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def as_pieces(source: int, data: bytes) -> Iterator[pa.RecordBatch]:
-    schema = pa.schema(
-        {"source": pa.int32(), "piece": pa.int32(), "pieces": pa.int32(), "checksum": pa.int64(), "data": pa.binary()}
-    )
     checksum, starts = zlib.crc32(data), range(0, len(data), _PIECE_BYTES)
     for piece, start in enumerate(starts):
-        yield pa.record_batch(
-            [[source], [piece], [len(starts)], [checksum], [data[start : start + _PIECE_BYTES]]], schema=schema
-        )
+        row = source, piece, len(starts), checksum, data[start : start + _PIECE_BYTES]
+        yield pa.record_batch([[value] for value in row], schema=_ARROW_PIECES)
 
 
 def from_pieces(rows: Iterable[tuple[Any, ...]]) -> Iterator[bytes]:
@@ -101,20 +95,3 @@ def fetch(pieces: DataFrame) -> bytes:
             return b""
         (data,) = from_pieces([first, *islice(rows, first["pieces"] - 1)])
     return data
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Raise an executor's complaint about the data as it would be raised here."""
-    try:
-        yield
-    except Exception as error:
-        text = str(error) if isinstance(error, PythonException) else str(getattr(error, "java_exception", error))
-        if "No module named 'distbayes'" in text:
-            raise ImportError(f"A Spark executor has no distbayes. {REMEDY}") from error
-        if complaints := re.findall(
-            r"^(?:[\w.]+\.)?(ValueError|TypeError|OSError|FileNotFoundError|ImportError|Outgrown): (.+)$", text, re.M
-        ):
-            kind, message = complaints[-1]
-            raise getattr(builtins, kind, ValueError)(message) from error
-        raise

@@ -44,6 +44,11 @@ def labelled_columns(features: list[str], label: Any, weight: Any) -> list[str]:
     return list(dict.fromkeys([*features, label] if weight is None else [*features, label, weight]))
 
 
+def as_names(columns: Sequence[str]) -> list[str]:
+    """One name or several, as a list without repeats."""
+    return [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+
+
 def positional_names(n_columns: int) -> list[str]:
     return [f"x{j}" for j in range(n_columns)]
 

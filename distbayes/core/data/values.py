@@ -124,9 +124,8 @@ def numbers(column: pa.Array) -> np.ndarray:
 
 def floats(column: pa.Array) -> np.ndarray:
     """A numeric column as float64, with NaN where it is null."""
-    return (column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)).to_numpy(
-        zero_copy_only=False
-    )
+    column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+    return column.to_numpy(zero_copy_only=False)
 
 
 def is_missing(column: pa.Array) -> np.ndarray | None:

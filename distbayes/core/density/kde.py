@@ -1,6 +1,7 @@
 """Gaussian kernel densities."""
 
 import math
+import sys
 from typing import Any, Literal
 
 import numpy as np
@@ -18,16 +19,13 @@ _FEW, _MAX_PIECES = 1024, 1 << 15
 
 def check_bandwidth(bandwidth: Any) -> None:
     is_rule = isinstance(bandwidth, str) and bandwidth in ("john-langley", "silverman")
-    require(
-        is_rule or (is_number(bandwidth) and bandwidth > 0),
-        "bandwidth",
-        "'john-langley', 'silverman' or above 0",
-        bandwidth,
-    )
+    is_width = is_number(bandwidth) and bandwidth > 0
+    require(is_rule or is_width, "bandwidth", "'john-langley', 'silverman' or above 0", bandwidth)
 
 
 def kernel_width(bandwidth: Bandwidth, own: Moments, unit: float, least: float) -> float:
     """The width for values with moments `own`, measured in `unit`."""
+    least = max(least, sys.float_info.min / unit)  # or its inverse would overflow
     if bandwidth == "john-langley":
         return max(own.weight**-0.5, least)
     return max(1.06 * own.std / unit * own.weight**-0.2 if bandwidth == "silverman" else float(bandwidth), least)
@@ -38,7 +36,10 @@ class Density:
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, centre: float, width: float) -> None:
         self.centre, self.width = centre, width
-        self.nodes, self.log_weights = (points - centre) * (1 / width), np.log(weights / weights.sum())
+        self.nodes, self.log_weights = self._positions(points), np.log(weights / weights.sum())
+
+    def _positions(self, values: np.ndarray) -> np.ndarray:
+        return (values / 2 - self.centre / 2) * (2 / self.width)  # whole values may be too far apart to subtract
 
     def _log_sums(self, positions: np.ndarray) -> np.ndarray:
         out = np.empty((3, len(positions)))
@@ -47,13 +48,12 @@ class Density:
 
     def at(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
-            positions = np.clip((values - self.centre) / self.width, -1e100, 1e100)
+            positions = np.clip(self._positions(values), -1e100, 1e100)
         return np.exp(self._log_sums(positions)[0]) / (self.width * math.sqrt(2 * math.pi))
 
     def widened(self, width: float) -> "Density":
-        return Density(
-            self.centre + self.nodes * self.width, np.exp(self.log_weights), self.centre, max(width, self.width)
-        )
+        points = self.centre + self.nodes * self.width
+        return Density(points, np.exp(self.log_weights), self.centre, max(width, self.width))
 
     def bulk(self) -> np.ndarray:
         """The range that holds all but the tails."""

@@ -51,10 +51,8 @@ class Sample:
             return self.store.rows_of(starts.view(np.int64))
         if self._window is None:
             middle = float(np.sort(starts[:255])[len(starts[:255]) // 2])
-            self._window = (
-                max(middle - self.cells * self.width, -sys.float_info.max),
-                np.full(2 * self.cells, -1, np.int32),
-            )
+            origin = max(middle - self.cells * self.width, -sys.float_info.max)
+            self._window = origin, np.full(2 * self.cells, -1, np.int32)
         origin, window = self._window
         rows, missed = np.empty((2, len(starts)), np.int32)
         missed = missed[: recall_rows(starts, origin, self.width, window, rows, missed)]

@@ -42,9 +42,8 @@ class Sampling:
                 if len(rows := rows if complete else rows[finite[rows]]):
                     if (label, j) not in samples:
                         samples[label, j] = Sample(MAX_CELLS)
-                    samples[label, j].add(
-                        values.take(rows), None if batch.weights is None else batch.weights.take(rows)
-                    )
+                    weights = None if batch.weights is None else batch.weights.take(rows)
+                    samples[label, j].add(values.take(rows), weights)
         return self._within_budget(samples)
 
     def merge(self, left: Samples, right: Samples) -> Samples:

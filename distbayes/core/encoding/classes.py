@@ -76,9 +76,5 @@ class Classes:
 
 def _preference(type_: pa.DataType) -> tuple[bool, bool, int, str]:
     """Which type partitions that disagree settle on. Integers become floats in those that have nulls."""
-    return (
-        type_ == pa.null(),
-        pa.types.is_floating(type_),
-        -type_.bit_width if pa.types.is_primitive(type_) and type_ != pa.null() else 0,
-        str(type_),
-    )
+    bits = type_.bit_width if pa.types.is_primitive(type_) and type_ != pa.null() else 0
+    return type_ == pa.null(), pa.types.is_floating(type_), -bits, str(type_)

@@ -146,14 +146,11 @@ class NumberRules:
     """Numeric encoders, packed so that one kernel call encodes several columns of a matrix."""
 
     def __init__(self, encoders: dict[int, Encoder], dtype: np.dtype) -> None:
-        stops = np.cumsum([len(encoder.edges) for encoder in encoders.values()]).tolist()
         self.edges = np.concatenate([encoder.edges for encoder in encoders.values()], dtype=dtype, casting="unsafe")
-        self.rules = np.array(
-            [
-                (column, stop - len(encoder.edges), stop, encoder.other_code, missing_code(encoder))
-                for (column, encoder), stop in zip(encoders.items(), stops, strict=True)
-            ]
-        )
+        self.rules, start = np.empty((len(encoders), 5), np.int64), 0
+        for rule, (column, encoder) in zip(self.rules, encoders.items(), strict=True):
+            rule[:] = column, start, start + len(encoder.edges), encoder.other_code, missing_code(encoder)
+            start += len(encoder.edges)
 
     def apply(self, matrix: np.ndarray, out: np.ndarray) -> None:
         tile, ranks = np.empty(TILE, self.edges.dtype), np.empty(TILE, np.int64)

@@ -28,13 +28,8 @@ class Policy:
     @classmethod
     def of(cls, schema: Schema, settings: Settings) -> Self:
         categorical = categorical_features(schema, settings.categorical_features)
-        return cls(
-            schema,
-            categorical,
-            getattr(settings, "n_bins", 1),
-            settings.max_categories,
-            parse_size(settings.max_table_size),
-        )
+        n_bins, budget = getattr(settings, "n_bins", 1), parse_size(settings.max_table_size)
+        return cls(schema, categorical, n_bins, settings.max_categories, budget)
 
     @cached_property
     def n_numeric(self) -> int:

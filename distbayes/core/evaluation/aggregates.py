@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..data.batch import Batch, Totals
 from ..encoding.classes import Classes
 from ..kernels.counting import tally
-from ..kernels.scoring import normalise
+from ..kernels.posterior import normalise
 from ..models.model import Model
 from ..profile.histogram import EXACT_CELLS, Histogram
 
@@ -70,12 +70,8 @@ class Evaluating:
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         encoding, own = self.model.counts.encoding, self.model.counts.classes.codes_in(classes)
         for rows, codes, chances in self.model.score_blocks(batch.features):
-            tally(
-                labels[rows].astype(np.int32),
-                own[chances.argmax(axis=1)].astype(np.uint16),
-                weights[rows],
-                state.confusion,
-            )
+            predicted = own[chances.argmax(axis=1)].astype(np.uint16)
+            tally(labels[rows].astype(np.int32), predicted, weights[rows], state.confusion)
             normalise(chances, chances.ravel(), False)
             self._add_chances(state, np.ascontiguousarray(chances.T), labels[rows] == own[:, None], weights[rows])
             for j in np.flatnonzero(encoding.unseen(codes)):

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..aggregate import Dataset
+from ..checks import check_rows
 from ..data.text import printable
 from ..models.model import Model
-from ..passes import check_rows
 from ..profile.histogram import Histogram
 from .aggregates import CALIBRATION_EDGES, Evaluating
 
@@ -59,33 +59,24 @@ class Evaluation:
 
     def __repr__(self) -> str:
         names, matrix = [printable(label) for label in self.classes], self.confusion_matrix
-        per_class = {
-            "rows": matrix.sum(axis=1),
-            "precision": self.precision,
-            "recall": self.recall,
-            "ROC AUC": self.class_roc_auc,
-        }
-        sections = [
-            f"{self.n_rows:,} rows: accuracy {self.accuracy:.4f}, "
-            f"log-loss {self.log_loss:.4f}, ROC AUC {self.roc_auc:.4f}",
-            _table(pd.DataFrame(per_class, names)),
-        ]
+        quality = f"accuracy {self.accuracy:.4f}, log-loss {self.log_loss:.4f}, ROC AUC {self.roc_auc:.4f}"
+        per_class = pd.DataFrame({"rows": matrix.sum(axis=1), "precision": self.precision}, names)
+        per_class["recall"], per_class["ROC AUC"] = self.recall, self.class_roc_auc
+        sections = [f"{self.n_rows:,} rows: {quality}", _table(per_class)]
         if len(names) <= _WIDEST_MATRIX:
-            sections.append(
-                "Confusion matrix (true classes down, predicted across)\n" + _table(pd.DataFrame(matrix, names, names))
-            )
+            confusion = _table(pd.DataFrame(matrix, names, names))
+            sections.append(f"Confusion matrix (true classes down, predicted across)\n{confusion}")
         of = f"class {names[1]}" if len(names) == 2 else "the predicted class"
-        ranges = [
-            f"{low:.1f}-{high:.1f}" for low, high in zip(self.calibration["low"], self.calibration["high"], strict=True)
-        ]
-        sections.append(
-            f"Calibration of {of}\n" + _table(self.calibration.drop(columns=["low", "high"]).set_axis(ranges))
-        )
-        drifted = sorted(((share, name) for name, share in self.unseen.items() if share), reverse=True)
-        sections.append(
-            "Unseen values: " + (", ".join(f"{printable(name)} {share:.2%}" for share, name in drifted) or "none")
-        )
+        sections += [f"Calibration of {of}\n{self._calibration_table()}", f"Unseen values: {self._drift()}"]
         return "\n\n".join(sections)
+
+    def _calibration_table(self) -> str:
+        ranges = [f"{low:.1f}-{high:.1f}" for low, high in self.calibration[["low", "high"]].to_numpy()]
+        return _table(self.calibration.drop(columns=["low", "high"]).set_axis(ranges))
+
+    def _drift(self) -> str:
+        drifted = sorted(((share, name) for name, share in self.unseen.items() if share), reverse=True)
+        return ", ".join(f"{printable(name)} {share:.2%}" for share, name in drifted) or "none"
 
 
 def _table(frame: pd.DataFrame) -> str:
@@ -110,9 +101,7 @@ def evaluate(model: Model, data: Dataset) -> Evaluation:
         "predicted": chance[bins] / weight[bins],
         "observed": event[bins] / weight[bins],
     }
-    precision, recall = (
-        confusion.diagonal() / np.where(sums, sums, 1) for sums in (confusion.sum(0), confusion.sum(1))
-    )
+    precision, recall = (confusion.diagonal() / np.where(n, n, 1) for n in (confusion.sum(0), confusion.sum(1)))
     return Evaluation(
         n_rows=outcomes.totals.rows,
         accuracy=float(confusion.trace() / total),

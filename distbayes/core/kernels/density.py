@@ -72,11 +72,7 @@ def fit_spline(knots: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         a, b, middle = 2 * i, 2 * i + 2, 2 * i + 1
         c0, c1, c2 = knots[0, a], knots[1, a], knots[2, a] / 2
-        rise, turn, bend = (
-            knots[0, b] - c0 - c1 - c2,
-            knots[1, b] - c1 - 2 * c2,
-            knots[2, b] - 2 * c2,
-        )
+        rise, turn, bend = knots[0, b] - c0 - c1 - c2, knots[1, b] - c1 - 2 * c2, knots[2, b] - 2 * c2
         c3, c4, c5 = 10 * rise - 4 * turn + bend / 2, -15 * rise + 7 * turn - bend, 6 * rise - 3 * turn + bend / 2
         value = c0 + c1 / 2 + c2 / 4 + c3 / 8 + c4 / 16 + c5 / 32
         slope = c1 + c2 + c3 * 3 / 4 + c4 / 2 + c5 * 5 / 16
@@ -120,7 +116,7 @@ def add_densities(
             own, spline = slice(spans[f, c, 0], spans[f, c, 1]), splines[spans[f, c, 2] : spans[f, c, 3]]
             own_nodes, own_weights, own_terms = nodes[own], log_weights[own], terms[c]
             for r in range(len(column)):
-                x = (min(max(column[r], low), high) - centre) * scale
+                x = (min(max(column[r], low), high) * 0.5 - centre * 0.5) * (2 * scale)
                 own_terms[r] = x if x == x else 0.0
             for r in range(len(column)):
                 x = own_terms[r]

@@ -63,9 +63,8 @@ def prefetch(typing: Any, array: Any, position: Any) -> Typed:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address, flag = _address(context, builder, array, args[0], args[1], ir.IntType(8)), ir.IntType(32)
         type_ = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        builder.call(
-            get_or_insert_function(builder.module, type_, "llvm.prefetch.p0"), [address, flag(0), flag(3), flag(1)]
-        )
+        function = get_or_insert_function(builder.module, type_, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
 
     return types.void(array, types.intp), generate
 

@@ -13,7 +13,7 @@ from ..density.sample import MAX_CELLS
 from ..density.sampling import Samples, Sampling
 from ..encoding.encoders import Categories
 from ..encoding.policy import Policy, categorical_features
-from ..passes import count_all
+from ..passes import Passes
 from ..scoring.densities import DensityScorer, FeatureDensities
 from ..scoring.network import NetworkScorer, PriorScorer
 from ..scoring.smoothing import Smoothing
@@ -31,12 +31,8 @@ class FlexibleSettings(Settings):
     def validate(self) -> None:
         super().validate()
         check_bandwidth(self.bandwidth)
-        require(
-            is_number(self.min_bandwidth) and self.min_bandwidth >= 1e-30,
-            "min_bandwidth",
-            "above 0",
-            self.min_bandwidth,
-        )
+        is_width = is_number(self.min_bandwidth) and self.min_bandwidth >= 1e-30
+        require(is_width, "min_bandwidth", "above 0", self.min_bandwidth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +46,7 @@ class FlexibleNaiveBayes(Model):
     @classmethod
     def learn(cls, data: Dataset, settings: FlexibleSettings) -> Self:
         sampled = Alongside(data, Sampling(Policy.of(data.schema, settings)))
-        return cls(settings, count_all(sampled, settings, cls.arity), sampled.result)
+        return cls(settings, Passes(sampled, settings, cls.arity).count_all(), sampled.result)
 
     @property
     def nbytes(self) -> int:
@@ -69,24 +65,18 @@ class FlexibleNaiveBayes(Model):
 
     @cached_property
     def densities(self) -> dict[int, FeatureDensities]:
-        labels, settings = self.counts.classes.categories.values.tolist(), self.settings
-        return {
-            j: FeatureDensities(
-                [self.samples.get((label, j)) for label in labels], settings.bandwidth, settings.min_bandwidth
-            )
-            for j in sorted({j for _, j in self.samples})
-        }
+        labels, features = self.counts.classes.categories.values.tolist(), sorted({j for _, j in self.samples})
+        widths = self.settings.bandwidth, self.settings.min_bandwidth
+        return {j: FeatureDensities([self.samples.get((label, j)) for label in labels], *widths) for j in features}
 
     def make_scorer(self) -> CodeScorer:
         declared = categorical_features(self.schema, self.settings.categorical_features)
         encoders = enumerate(self.counts.encoding.encoders)
-        counted = np.array(
-            [j for j, e in encoders if isinstance(e, Categories) and (j in declared or e.size > e.missing)]
-        )
-        if not len(counted):
+        counted = [j for j, e in encoders if isinstance(e, Categories) and (j in declared or e.size > e.missing)]
+        if not counted:
             return PriorScorer(self.smoothing.log_prior)
-        tables = self.counts.tables.margins(counted[:, None], counted)
-        return NetworkScorer(tables, [(j,) for j in counted.tolist()], self.smoothing)
+        tables = self.counts.tables.margins(np.array(counted)[:, None], np.array(counted))
+        return NetworkScorer(tables, [(j,) for j in counted], self.smoothing)
 
     @cached_property
     def _density_scorer(self) -> DensityScorer:
@@ -107,9 +97,8 @@ class FlexibleNaiveBayes(Model):
     def information(self) -> np.ndarray:
         information = super().information()
         for j in self.densities:
-            information[j] = binned_information(
-                [sample.points() for (_, own), sample in self.samples.items() if own == j]
-            )
+            points = [sample.points() for (_, feature), sample in self.samples.items() if feature == j]
+            information[j] = binned_information(points)
         return information
 
     def counting(self) -> Counting:

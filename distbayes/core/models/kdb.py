@@ -11,7 +11,7 @@ from ..scoring.network import NetworkScorer, families_of
 from ..settings import DiscreteSettings, is_count, require
 from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
 from ..tables.counts import Counts
-from ..tables.layout import all_scopes, pad_scopes
+from ..tables.layout import pad_scopes
 from .model import CodeScorer, Model
 
 
@@ -36,12 +36,9 @@ class KDB(Model):
 
     @classmethod
     def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
-        n_features = len(data.schema.names)
-        scopes = all_scopes(n_features, 2 if settings.k else 1)
-        passes = Passes(data, settings, scopes)
-        counts = passes.count(scopes)
-        order = ranking(mutual_information(counts), n_features)
-        dependence = conditional_mutual_information(counts)
+        passes = Passes(data, settings, arity=2 if settings.k else 1)
+        counts = passes.count_all()
+        order, dependence = ranking(mutual_information(counts)), conditional_mutual_information(counts)
         parents = kdb_parents(order, dependence, settings.k)
         families = pad_scopes(families_of(parents))
         if families.shape[1] <= 2:
@@ -60,9 +57,8 @@ class KDB(Model):
 
     @property
     def edges(self) -> np.ndarray:
-        return np.array(
-            [(parent, child) for child, own in enumerate(self.parents) for parent in own], np.int64
-        ).reshape(-1, 2)
+        edges = [(parent, child) for child, own in enumerate(self.parents) for parent in own]
+        return np.array(edges, np.int64).reshape(-1, 2)
 
     def with_counts(self, counts: Counts) -> Self:
         return replace(self, counts=counts)

@@ -14,7 +14,7 @@ from ..aggregate import Dataset
 from ..data.batch import Features, column_of, length_of, rows_of
 from ..data.schema import Schema
 from ..data.values import in_own_type
-from ..passes import count_all
+from ..passes import Passes
 from ..scoring.smoothing import Smoothing
 from ..settings import Settings, parse_size
 from ..structure import conditional_mutual_information, mutual_information
@@ -47,15 +47,14 @@ class Model(ABC):
     @classmethod
     def settings_from(cls, parameters: object) -> Settings:
         """A checked copy of the settings that `parameters` has as attributes."""
-        settings = cls.settings_type(
-            **{f.name: deepcopy(getattr(parameters, f.name)) for f in fields(cls.settings_type)}
-        )
+        values = {field.name: deepcopy(getattr(parameters, field.name)) for field in fields(cls.settings_type)}
+        settings = cls.settings_type(**values)
         settings.validate()
         return settings
 
     @classmethod
     def learn(cls, data: Dataset, settings: Any) -> Self:
-        return cls.of_counts(count_all(data, settings, cls.arity), settings)
+        return cls.of_counts(Passes(data, settings, cls.arity).count_all(), settings)
 
     @classmethod
     def of_counts(cls, counts: Counts, settings: Any) -> Self:
@@ -143,9 +142,8 @@ class Model(ABC):
             raise AttributeError(
                 "Naive Bayes counts no pairs of features, so it knows no dependencies. Fit TAN or AODE for those."
             )
-        pairs = (
-            self.counts.tables if self.arity == 2 else self.counts.tables.margins(all_scopes(len(self.schema.names), 2))
-        )
+        tables = self.counts.tables
+        pairs = tables if self.arity == 2 else tables.margins(all_scopes(len(self.schema.names), 2))
         return conditional_mutual_information(replace(self.counts, tables=pairs))
 
     @property
@@ -156,9 +154,8 @@ class Model(ABC):
 
     def counting(self) -> Counting:
         """The aggregate that counts more rows as these were counted."""
-        return Counting(
-            self.counts.encoding, self.counts.classes, self.scopes, parse_size(self.settings.max_table_size)
-        )
+        budget = parse_size(self.settings.max_table_size)
+        return Counting(self.counts.encoding, self.counts.classes, self.scopes, budget)
 
     def with_counts(self, counts: Counts) -> Self:
         return self.of_counts(counts, self.settings)

@@ -25,11 +25,8 @@ class TAN(Model):
 
     def is_consistent(self) -> bool:
         n = len(self.schema.names)
-        return (
-            super().is_consistent()
-            and len(self.parents) == n
-            and all(-1 <= p < n and p != j for j, p in enumerate(self.parents))
-        )
+        in_range = all(-1 <= parent < n and parent != child for child, parent in enumerate(self.parents))
+        return super().is_consistent() and len(self.parents) == n and in_range
 
     @property
     def edges(self) -> np.ndarray:

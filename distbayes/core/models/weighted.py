@@ -12,7 +12,7 @@ from ..scoring.weighted import WeightedScorer
 from ..settings import parse_size
 from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
 from ..tables.counts import Counts
-from ..tables.layout import Shape, all_scopes, pad_scopes
+from ..tables.layout import Shape, pad_scopes
 from ..weighting.chains import links_of
 from ..weighting.fitting import fit_weights, sample_size
 from ..weighting.rows import RowSampling
@@ -34,11 +34,9 @@ class WeightedKDB(KDB):
 
     @classmethod
     def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
-        scopes, budget = all_scopes(len(data.schema.names), 2 if settings.k else 1), parse_size(settings.max_table_size)
-        passes = Passes(data, settings, scopes, refine_cuts=False)
-        pairs = passes.count(scopes)
-        order = ranking(mutual_information(pairs), len(data.schema.names))
-        dependence = conditional_mutual_information(pairs)
+        passes = Passes(data, settings, arity=2 if settings.k else 1, refine_cuts=False)
+        pairs, budget = passes.count_all(), parse_size(settings.max_table_size)
+        order, dependence = ranking(mutual_information(pairs)), conditional_mutual_information(pairs)
         parents = _within_budget(kdb_parents(order, dependence - _chance_dependence(pairs), settings.k), pairs, budget)
         families = families_of(parents)
         size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
@@ -56,9 +54,8 @@ class WeightedKDB(KDB):
     def with_counts(self, counts: Counts) -> Self:
         """The weights stay as they were fitted. A new class has no bias."""
         biases = dict(zip(self.counts.classes.categories.values.tolist(), self.bias, strict=True))
-        return replace(
-            self, counts=counts, bias=np.array([biases.get(c, 0.0) for c in counts.classes.categories.values.tolist()])
-        )
+        bias = np.array([biases.get(label, 0.0) for label in counts.classes.categories.values.tolist()])
+        return replace(self, counts=counts, bias=bias)
 
     def make_scorer(self) -> CodeScorer:
         steps = links_of(self.counts.tables, families_of(self.parents))

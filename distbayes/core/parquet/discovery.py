@@ -14,6 +14,7 @@ from fsspec.core import url_to_fs
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _TABLE_MARKERS = {"_delta_log": "a Delta table", ".hoodie": "a Hudi table", "_spark_metadata": "a Spark streaming sink"}
+_MARKED = re.compile(r"(.*?)/(_delta_log/|\.hoodie/|_spark_metadata/|metadata/.*\.metadata\.json$)")
 
 
 def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, list[str], str]:
@@ -48,9 +49,7 @@ def _list(filesystem: AbstractFileSystem, path: str) -> tuple[str, list[str]]:
         found = list({*matches, *(file for folder in folders for file in filesystem.find(folder))} - {*folders})
     files = sorted((file for file in found if _is_data(file[len(root) :])), key=_natural)
     # A table may also lie below the root, where the listing has already shown its marks.
-    marked = (
-        re.match(r"(.*?)/(_delta_log/|\.hoodie/|_spark_metadata/|metadata/.*\.metadata\.json$)", f) for f in found
-    )
+    marked = map(_MARKED.match, found)
     _refuse_table_formats(filesystem, {match[1] for match in marked if match})
     if not files:
         raise ValueError(f"There are no data files in {path!r}.")
@@ -77,9 +76,8 @@ def _refuse_table_formats(filesystem: AbstractFileSystem, folders: set[str]) -> 
     for folder in sorted(folders):
         kinds = [kind for marker, kind in _TABLE_MARKERS.items() if filesystem.exists(f"{folder}/{marker}")]
         metadata = f"{folder}/metadata"
-        if filesystem.isdir(metadata) and any(
-            f.endswith(".metadata.json") for f in filesystem.ls(metadata, detail=False)
-        ):
+        listed = filesystem.ls(metadata, detail=False) if filesystem.isdir(metadata) else []
+        if any(file.endswith(".metadata.json") for file in listed):
             kinds.append("an Iceberg table")
         if kinds:
             raise ValueError(

@@ -53,12 +53,10 @@ class Filters:
         return type(self)([[term for term in terms if term[0] in columns] for terms in self.alternatives])
 
     def expression(self, schema: pa.Schema) -> pc.Expression:
-        return pq.filters_to_expression(
-            [
-                [(name, op, _literal(value, schema.field(name).type)) for name, op, value in terms]
-                for terms in self.alternatives
-            ]
-        )
+        def typed(terms: list[Term]) -> list[Term]:
+            return [(name, op, _literal(value, schema.field(name).type)) for name, op, value in terms]
+
+        return pq.filters_to_expression([*map(typed, self.alternatives)])
 
     def mask(self, table: pa.Table) -> np.ndarray:
         """Which rows pass."""

@@ -23,10 +23,8 @@ def key_type(values: Iterable[str | None], preferred: Sequence[pa.DataType] = ()
     if not len(texts):
         return pa.null()
     hexadecimal = any("x" in text.lower() for text in texts.to_pylist())  # which Arrow would parse
-    for type_ in (
-        *(type_ for type_ in preferred if type_ != pa.null()),
-        *(() if hexadecimal else (pa.int64(), pa.date32())),
-    ):
+    candidates = [*preferred] if hexadecimal else [*preferred, pa.int64(), pa.date32()]
+    for type_ in (type_ for type_ in candidates if type_ != pa.null()):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             texts.cast(type_)
             return type_
@@ -37,7 +35,6 @@ def key_column(value: str | None, type_: pa.DataType, n_rows: int) -> pa.Array:
     if value is None:
         return pa.nulls(n_rows, type_)
     if pa.types.is_dictionary(type_):
-        return pa.DictionaryArray.from_arrays(
-            np.zeros(n_rows, np.int32), pa.array([value], type_.value_type), safe=False
-        )
+        dictionary = pa.array([value], type_.value_type)
+        return pa.DictionaryArray.from_arrays(np.zeros(n_rows, np.int32), dictionary, safe=False)
     return pa.repeat(pa.scalar(value).cast(type_), n_rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..data.schema import require_columns
+from ..data.schema import as_names, require_columns
 from ..data.values import value_type
 from .discovery import Paths, find_files
 from .filters import Filters
@@ -34,9 +34,8 @@ class ParquetScan:
         self._paths = paths
         below = {path: keys_of(posixpath.dirname(path)[len(root) :]) for path in paths}
         chosen = _passing(below, self._filters)
-        footers = read_footers(
-            self._filesystem, {path: below[path] for path in chosen or paths[:1]}, keys_of(root), self._filters
-        )
+        opened = {path: below[path] for path in chosen or paths[:1]}  # even with no rows, there must be a schema
+        footers = read_footers(self._filesystem, opened, keys_of(root), self._filters)
         self.has_stored_keys = any(footer.has_stored_keys for footer in footers.values())
         self._key_values = _values_by_name([*below.values(), *(footer.file.keys for footer in footers.values())])
         self._types, self._conflicts, self._stored = _column_types(footers, self._key_values)
@@ -48,9 +47,7 @@ class ParquetScan:
         listed |= {name for keys in below.values() for name in keys}
         index = {name for footer in footers.values() for name in footer.pandas_index}
         self.stored_columns = [name for name in self._types if name in listed]
-        self.columns = (
-            [name for name in self.stored_columns if name not in index] if columns is None else _as_list(columns)
-        )
+        self.columns = [n for n in self.stored_columns if n not in index] if columns is None else as_names(columns)
         require_columns(self.columns, self.all_columns, "selected")
         require_columns(self._filters.columns, self.all_columns, "filter")
 
@@ -102,10 +99,6 @@ class ParquetScan:
         return {name: pa.int64() if name == ROW else self._types[name] for name in columns}
 
 
-def _as_list(columns: Sequence[str]) -> list[str]:
-    return [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
-
-
 def _values_by_name(all_keys: Iterable[Keys]) -> dict[str, set[str | None]]:
     values = defaultdict(set)
     for keys in all_keys:
@@ -125,9 +118,8 @@ def _column_types(
     if key_values:
         types = unify(schemas)[0] if stored & key_values.keys() else {}
         own = {name: [value_type(types[name])] if name in types else [] for name in key_values}
-        schemas[pa.schema({name: key_type(values, own[name]) for name, values in key_values.items()})] = (
-            "the folder names"
-        )
+        keys = pa.schema({name: key_type(values, own[name]) for name, values in key_values.items()})
+        schemas[keys] = "the folder names"
     return *unify(schemas), stored
 
 

@@ -35,10 +35,8 @@ def unify(schemas: Mapping[pa.Schema, str]) -> tuple[dict[str, pa.DataType], dic
             types[name] = _widest(list(present))
         except (pa.ArrowTypeError, pa.ArrowInvalid):
             where = " but ".join(f"{value_type(type_)} in {path!r}" for type_, path in present.items())
-            types[name], conflicts[name] = (
-                pa.null(),
-                f"Column {name!r} is {where}. Cast it to one type, or leave it out.",
-            )
+            types[name] = pa.null()
+            conflicts[name] = f"Column {name!r} is {where}. Cast it to one type, or leave it out."
     return types, conflicts
 
 

@@ -68,9 +68,8 @@ class Frequencies:
             raise mixed_kinds()
         encoded = concatenate([values for values, _ in self.parts]).dictionary_encode()
         values = encoded.dictionary
-        counts = np.bincount(
-            encoded.indices.to_numpy(), np.concatenate([counts for _, counts in self.parts]), len(values)
-        )
+        amounts = np.concatenate([counts for _, counts in self.parts])
+        counts = np.bincount(encoded.indices.to_numpy(), amounts, len(values))
         if len(values) > self.limit:
             cut = np.partition(counts, -int(self.limit) - 1)[-int(self.limit) - 1]
             values, counts = values.filter(counts > cut), counts[counts > cut] - cut

@@ -83,9 +83,8 @@ class Histogram:
             self._coarsen(np.sort(self.values))
             rows = self.index.add(_keys(values, self.dtype, self.shift))
         if len(self.index) > len(self.counts):
-            self.counts = np.concatenate(
-                (self.counts, np.zeros((len(self.index) - len(self.counts), self.counts.shape[1])))
-            )
+            more = np.zeros((len(self.index) - len(self.counts), self.counts.shape[1]))
+            self.counts = np.concatenate((self.counts, more))
         return rows
 
     def _coarsen(self, ordered: np.ndarray) -> None:

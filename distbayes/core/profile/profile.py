@@ -98,10 +98,8 @@ class Profiling:
                         if not isinstance(merged, Frequencies):
                             raise mixed_kinds()
                         summaries[j] = merged.merge(summary)
-        totals = left.totals + right.totals
-        return self._checked(
-            Profile(classes, totals, summaries, left.missing | right.missing, left.uncut | right.uncut)
-        )
+        totals, missing, uncut = left.totals + right.totals, left.missing | right.missing, left.uncut | right.uncut
+        return self._checked(Profile(classes, totals, summaries, missing, uncut))
 
     def of_counts(self, counts: Counts) -> Profile:
         """The profile of rows that were counted with one category per value."""

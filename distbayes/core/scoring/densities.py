@@ -22,12 +22,11 @@ class FeatureDensities:
         overall = reduce(Moments.merge, moments.values())
         unit = overall.std or 1.0
         self.bounds = overall.mean - _FAR * unit, overall.mean + _FAR * unit
-        self.widths = np.array(
-            [kernel_width(bandwidth, moments.get(c, overall), unit, least) for c in range(len(samples))]
-        )
+        spreads = [moments.get(c, overall) for c in range(len(samples))]
+        self.widths = np.array([kernel_width(bandwidth, own, unit, least) for own in spreads])
 
         def density(c: int, points: tuple[np.ndarray, np.ndarray]) -> Density:
-            return Density(*points, moments.get(c, overall).mean, self.widths[c] * unit)
+            return Density(*points, spreads[c].mean, self.widths[c] * unit)
 
         own = {c: density(c, points) for c, points in present.items()}
         if absent := [c for c in range(len(samples)) if c not in own]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..kernels.lookup import WIDEST
-from ..kernels.scoring import fill_rows, score_hidden
+from ..kernels.posterior import fill_rows
+from ..kernels.scoring import score_hidden
 from ..tables.counts import Counts
 from .lookups import lookup, workspace
 from .smoothing import Smoothing, smoothed

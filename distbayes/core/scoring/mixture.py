@@ -11,7 +11,8 @@ from itertools import combinations
 import numpy as np
 
 from ..kernels.lookup import Lookup
-from ..kernels.scoring import add_shares, fill_rows, score_mixture
+from ..kernels.posterior import fill_rows
+from ..kernels.scoring import add_shares, score_mixture
 from ..tables.counts import Counts
 from ..tables.layout import all_scopes
 from ..tables.tables import Tables
@@ -28,9 +29,8 @@ class MixtureScorer:
         self._heads = lookup(parents, _heads(parents, min_count, smoothing), -np.inf, None)
         self._parents = parents
         self._head_counts = parents.counts.astype(np.float64)
-        self._numerators = lookup(
-            tables, np.log(tables.counts + smoothing.alpha), np.log(smoothing.alpha), smoothing.unseen_term
-        )
+        logarithms = np.log(tables.counts + smoothing.alpha)
+        self._numerators = lookup(tables, logarithms, np.log(smoothing.alpha), smoothing.unseen_term)
         self._owners = _owners(tables.scopes, parents.scopes, n_features)
 
     def __call__(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
@@ -50,16 +50,16 @@ class MixtureScorer:
 
     def terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         """Each feature's log factor, averaged over the parent sets by their share of the class's score."""
-        scores = np.empty(out.shape[1:])
+        scores, n_classes = np.empty(out.shape[1:]), out.shape[2]
         for start in range(0, len(scores), step := block_rows(len(self._heads.starts) + 2, scores)):
             rows = slice(start, start + step)
             block = np.ascontiguousarray(codes[:, rows])
             sums = self._score(block, unseen, scores[rows])
             with np.errstate(invalid="ignore"):  # in spare lanes, and in rows with no parents
                 shares = np.exp(np.subtract(sums[:-2], sums[-1], out=sums[:-2]), out=sums[:-2])
-                out[:, rows] = self._mean_factors(shares, block, unseen)[:, :, : scores.shape[1]]
+                out[:, rows] = self._mean_factors(shares, block, unseen)[:, :, :n_classes]
         if len(parentless := np.flatnonzero(scores[:, 0] == -np.inf)):
-            terms = np.zeros((len(codes), len(parentless), scores.shape[1]))
+            terms = np.zeros((len(codes), len(parentless), n_classes))
             self._naive.terms(np.ascontiguousarray(codes[:, parentless]), unseen, terms)
             out[:, parentless] = terms
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..kernels.counting import add_rows
-from ..kernels.scoring import fill_rows
+from ..kernels.posterior import fill_rows
 from ..tables.layout import pad_scopes
 from ..tables.tables import Tables
 from .lookups import add_tables, lookup
@@ -26,15 +26,11 @@ class Factors:
         children = [family[0] for family in families]
         given = tables.margins(pad_scopes(family[1:] for family in families), np.arange(len(families)))
         pseudocounts, unseen = smoothing.pseudocounts[children], smoothing.unseen_term
+        denominators = given.per_row(pseudocounts)[:, None] + given.counts
+        guards = children if smoothing.ignore_unseen else None
         self._lookups = (
             lookup(tables, np.log(tables.counts + smoothing.alpha), np.log(smoothing.alpha), unseen),
-            lookup(
-                given,
-                -np.log(given.per_row(pseudocounts)[:, None] + given.counts),
-                -np.log(pseudocounts),
-                unseen,
-                guards=children if smoothing.ignore_unseen else None,
-            ),
+            lookup(given, -np.log(denominators), -np.log(pseudocounts), unseen, guards),
         )
 
     def add_to(self, out: np.ndarray, codes: np.ndarray, unseen: np.ndarray, owners: list[int] | None = None) -> None:

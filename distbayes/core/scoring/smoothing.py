@@ -25,9 +25,8 @@ class Smoothing:
     def of(cls, counts: Counts, settings: Settings) -> Self:
         alpha, per_class = float(settings.alpha), counts.class_counts()
         log_prior = np.log(smoothed(per_class, per_class.sum(), alpha, len(per_class)))
-        return cls(
-            alpha, alpha * (counts.encoding.sizes + 1), per_class, log_prior, settings.handle_unknown != "smooth"
-        )
+        pseudocounts = alpha * (counts.encoding.sizes + 1)
+        return cls(alpha, pseudocounts, per_class, log_prior, ignore_unseen=settings.handle_unknown != "smooth")
 
     @property
     def unseen_term(self) -> float | None:

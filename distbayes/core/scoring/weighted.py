@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels.scoring import fill_rows
+from ..kernels.posterior import fill_rows
 from ..weighting.chains import Links, terms_of_tables
 from .lookups import add_tables, lookup
 

@@ -44,15 +44,8 @@ def to_bytes(model: Model) -> bytes:
     if "samples" in learned:
         learned["samples"] = dump_samples(learned["samples"], model.counts.classes)
     settings = {name: list(value) if np.ndim(value) else value for name, value in asdict(model.settings).items()}
-    return pack(
-        {
-            "version": FORMAT_VERSION,
-            "model": model.kind,
-            "settings": settings,
-            "counts": dump_counts(model.counts),
-            "learned": learned,
-        }
-    )
+    header = {"version": FORMAT_VERSION, "model": model.kind, "settings": settings}
+    return pack(header | {"counts": dump_counts(model.counts), "learned": learned})
 
 
 def from_bytes(data: bytes, name: str) -> Model:

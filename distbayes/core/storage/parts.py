@@ -52,10 +52,8 @@ def load_counts(document: Document) -> Counts:
     encoding = Encoding(Schema(pa.schema(features), label, document["named"]), encoders, tuple(document["coarsened"]))
     classes = Classes(label.name, label.type, Categories(_load_values(document["classes"])))
     scopes, keys, counts = document["scopes"], document["keys"], document["counts"]
-    ensure(
-        len(features) == len(encoders) and encoding.sizes.all() and -1 <= scopes.min() <= scopes.max() < len(encoders),
-        "features",
-    )
+    in_range = -1 <= scopes.min() <= scopes.max() < len(encoders)
+    ensure(len(features) == len(encoders) and encoding.sizes.all() and in_range, "features")
     layout = Layout.of(Shape(scopes, encoding.sizes, len(classes)), document["dense"])
     ensure(counts.shape == (layout.dense_rows + len(keys), len(classes)), "tables")
     ensure((np.diff(np.concatenate(([layout.dense_rows - 1], keys, [layout.lengths.sum()]))) > 0).all(), "keys")
@@ -106,15 +104,8 @@ def dump_samples(samples: Samples, classes: Classes) -> list[Document]:
     for (label, feature), sample in sorted(samples.items()):
         order = np.argsort(sample.starts)
         grid = {"cells": sample.cells, "width": sample.width, "rows": sample.n_rows}
-        documents.append(
-            {
-                "class": numbers[label],
-                "feature": feature,
-                **grid,
-                "starts": sample.starts[order],
-                "moments": sample.store.counts[order],
-            }
-        )
+        cells = {"starts": sample.starts[order], "moments": sample.store.counts[order]}
+        documents.append({"class": numbers[label], "feature": feature} | grid | cells)
     return documents
 
 

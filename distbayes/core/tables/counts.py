@@ -44,13 +44,8 @@ class Counting:
     admit: Admit = _accept
 
     def empty(self) -> Counts:
-        totals = Totals()
-        return Counts(
-            self.encoding,
-            self.classes,
-            Tables.zeros(self.layout(self.encoding, self.classes, totals), np.int64),
-            totals,
-        )
+        tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), np.int64)
+        return Counts(self.encoding, self.classes, tables, Totals())
 
     def fold(self, counts: Counts, batch: Batch) -> Counts:
         """If this raises, `counts` is unchanged."""

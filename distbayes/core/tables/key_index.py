@@ -86,11 +86,8 @@ class KeyedCounts:
 
     def __getstate__(self) -> dict[str, Any]:
         """Counts are mostly zero bytes, and travel between machines ten or more times smaller."""
-        counts = self.counts
-        return {
-            **vars(self),
-            "_counts": (counts.shape, counts.dtype, pa.compress(counts.ravel().view(np.uint8), "zstd")),
-        }
+        packed = pa.compress(self.counts.ravel().view(np.uint8), "zstd")
+        return {**vars(self), "_counts": (self.counts.shape, self.counts.dtype, packed)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         shape, dtype, packed = state["_counts"]

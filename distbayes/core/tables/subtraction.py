@@ -51,10 +51,7 @@ def _require_known(counts: Counts, removed: Counts) -> None:
 
 
 def _without_empty(counts: Counts, budget: int, keep_classes: bool) -> Counts:
-    kept = [
-        _kept_codes(encoder, table)
-        for encoder, table in zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)
-    ]
+    kept = [*map(_kept_codes, counts.encoding.encoders, counts.singles().unpacked())]
     encoding = replace(counts.encoding, encoders=tuple(map(_narrowed, counts.encoding.encoders, kept)))
     present = (counts.class_counts() > 0) | keep_classes
     classes = replace(counts.classes, categories=Categories(counts.classes.categories.values[present]))

@@ -63,9 +63,8 @@ class Regression:
             rows, classes = np.divmod(cells, chances.shape[1])
             centring = (classes[:, None] == np.arange(1, chances.shape[1])) - chances[rows, 1:]
             deviations = np.empty((len(self.start), len(cells)))
-            mix_classes(
-                self.terms, rows, centring * np.sqrt(weighted.ravel()[cells] / odds[cells])[:, None], deviations
-            )
+            scales = np.sqrt(weighted.ravel()[cells] / odds[cells])
+            mix_classes(self.terms, rows, centring * scales[:, None], deviations)
             curvature += deviations @ deviations.T
         return np.linalg.inv(curvature + 1e-12 * np.diag(curvature.diagonal()))
 

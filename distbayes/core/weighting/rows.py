@@ -55,8 +55,5 @@ class RowSampling:
         counts[inverse[len(left.codes) :]] += right.store.counts
         kept = slice(self.size)
         ceiling = int(keys[self.size - 1]) if len(keys) >= self.size else min(left.ceiling, right.ceiling)
-        return Rows(
-            KeyedCounts.of(keys[kept], counts[kept].copy()),
-            np.concatenate((left.codes, right.codes))[first[kept]],
-            ceiling,
-        )
+        codes = np.concatenate((left.codes, right.codes))[first[kept]]
+        return Rows(KeyedCounts.of(keys[kept], counts[kept].copy()), codes, ceiling)
