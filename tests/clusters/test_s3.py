@@ -4,6 +4,7 @@ import logging
 import zipfile
 from io import BytesIO
 
+import dask.dataframe as dd
 import fsspec
 import numpy as np
 import pyarrow.parquet as pq
@@ -13,6 +14,7 @@ import distbayes
 import distbayes.spark
 from distbayes import KDBClassifier
 from distbayes.dask import scan_parquet
+from distbayes.dask.provenance import scan_behind
 
 from ..helpers import assert_same_model, cut_up, mixed_table, write_parts
 from ..test_cli import call
@@ -53,6 +55,13 @@ def test_a_cluster_fits_and_scores_and_the_secret_stays_out(cluster, options, ca
     logs = cluster.get_worker_logs()
     assert "Compute Failed" in str(logs)
     assert SECRET not in f"{saved}{logs}{cluster.get_scheduler_logs()}{caplog.text}{failure.value}{scan}"
+
+
+def test_a_dask_frame_lends_its_options_to_the_direct_read(cluster, options):
+    frame = dd.read_parquet("s3://bucket/events", storage_options=options)[["colour", "income", "label"]]
+    assert scan_behind(frame).n_rows == len(TABLE)
+    expected = KDBClassifier().fit(TABLE.select(frame.columns), "label")
+    assert_same_model(KDBClassifier().fit(frame, "label"), expected, TABLE)
 
 
 def test_the_command_publishes_to_a_bucket(options):

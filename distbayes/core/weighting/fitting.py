@@ -1,6 +1,12 @@
 """Fitting one weight per link to leave-one-out predictions."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from .chains import Links, terms_left_out
 from .newton import Regression
@@ -10,6 +16,8 @@ _OWN_SPREAD, _SHARED_SPREAD = 0.3, 1.0  # how freely a weight moves alone, and w
 _FIRST_WEIGHT, _DECAY = 0.45, 0.7  # what the penalty pulls toward: less for each further parent
 _OWN_WEIGHTS = 256  # less informative features than these share their weights, to bound the Hessian
 _MAX_TERMS, _MAX_ROWS = 1 << 25, 1 << 16
+_libraries = cache(ThreadpoolController)
+_limiting = threading.Lock()  # the limit is the whole process's, and two fits at once would not restore it
 
 
 def sample_size(depths: np.ndarray, n_classes: int, budget: int) -> int:
@@ -39,6 +47,14 @@ def fit_weights(
             terms[parameter, span] += part
     start = np.append(_FIRST_WEIGHT * _DECAY ** (names % len(steps)), np.zeros(n_classes))
     depths = np.append(names % len(steps), -1 - np.arange(n_classes))  # a bias shares with nothing
-    penalty = np.linalg.inv(_OWN_SPREAD * np.eye(len(start)) + _SHARED_SPREAD * (depths[:, None] == depths))
-    fitted = Regression(terms.reshape(len(terms), -1), np.log(classes), labels, amounts, start, penalty).minimise()
+    with _one_blas_thread():
+        penalty = np.linalg.inv(_OWN_SPREAD * np.eye(len(start)) + _SHARED_SPREAD * (depths[:, None] == depths))
+        fitted = Regression(terms.reshape(len(terms), -1), np.log(classes), labels, amounts, start, penalty).minimise()
     return fitted[parameters] * used, fitted[len(names) :]
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The matrices are small, and on a busy machine the library's threads wait for each other many times as long."""
+    with _limiting, _libraries().limit(limits=1, user_api="blas"):
+        yield
