@@ -140,3 +140,12 @@ def test_the_optimiser_converges_however_much_the_rows_weigh(n_classes, amount):
     w = Regression(flat, np.zeros(n_classes), labels, amount * amounts, start, np.eye(12)).minimise()
     errors = amount * amounts[:, None] * (softmax(np.einsum("p,prc->rc", w, terms), axis=1) - np.eye(n_classes)[labels])
     assert abs(np.einsum("prc,rc->p", terms, errors) + 2 * (w - start)).max() < 1e-6 * max(amount, 1e-3)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e4, 1e12])
+def test_order_does_not_matter_for_heavy_rows_that_are_easy_to_tell_apart(scale):
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(0, 4, (3000, 20)), rng.random(3000) * scale
+    X[:, 10:], queries = X[:, [1]], rng.integers(0, 4, (200, 20))
+    fits = (WeightedKDBClassifier(k=3).fit(X[::step], X[::step, 0], weights[::step]) for step in (1, -1))
+    np.testing.assert_allclose(*(model.predict_proba(queries) for model in fits), rtol=0, atol=1e-9)

@@ -4,6 +4,7 @@ Only a frame that is shown to hold the same rows as the files counts as one.
 """
 
 from contextlib import suppress
+from glob import has_magic
 from typing import Any
 
 import dask.dataframe as dd
@@ -16,6 +17,7 @@ from ..core.data.text import TEXT
 from ..core.parquet.scan import ParquetScan
 from ..core.parquet.unify import read_type
 
+_EXTENSIONS = (".parq", ".parquet", ".pq")
 _OPTIONS = ("columns", "storage_options", "calculate_divisions", "split_row_groups", "blocksize", "aggregate_files")
 
 
@@ -29,8 +31,7 @@ def scan_behind(frame: dd.DataFrame) -> ParquetScan | None:
         # A token covers every option and the state of every file.
         if tokenize(again[list(frame.columns)].simplify()) == tokenize(simplified):
             scan = ParquetScan(read.path, list(frame.columns), storage_options=read.storage_options)
-            # The two treat hidden files, those with no extension, and keys that are also stored, each in its own way.
-            if scan.n_rows == len(frame) and not scan.has_stored_keys and _has_same_values(frame, scan):
+            if scan.is_literal and _has_same_files(frame, scan) and _has_same_values(frame, scan):
                 return scan
     return None
 
@@ -39,6 +40,13 @@ def _is_plain_read(step: Any) -> bool:
     """With a file system or an opener of the user's, the path alone could mean some other storage."""
     is_read = type(step).__name__ == "ReadParquetFSSpec"
     return is_read and step.operand("filesystem") == "fsspec" and step.kwargs.keys() <= {"dtype_backend"}
+
+
+def _has_same_files(frame: dd.DataFrame, scan: ParquetScan) -> bool:
+    """Dask takes every file with one of its extensions, hidden or not. If it takes all of the scan's, and has no
+    more rows, it has no others."""
+    taken = all(url.endswith(_EXTENSIONS) and not has_magic(url) for url in scan.urls)
+    return taken and scan.n_rows == len(frame)
 
 
 def _has_same_values(frame: dd.DataFrame, scan: ParquetScan) -> bool:

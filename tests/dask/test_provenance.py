@@ -73,6 +73,17 @@ def test_the_files_are_those_that_dask_listed(folder, name, when):
     assert is_read_directly(frame) == ((when, name) == ("before", "later.parquet"))
 
 
+def test_files_that_only_one_reader_takes_do_not_cancel_out(folder):
+    pq.write_table(TABLE[:70], folder / "_hidden.parquet")
+    pq.write_table(TABLE[70:140], folder / "no-extension")
+    assert not is_read_directly(dd.read_parquet(folder))
+
+
+def test_files_keep_their_own_types(tmp_path):
+    parts = [pa.table({"x": values, "label": [0, 1]}) for values in ([0.0, 1.0], [2**60, 2**60 + 1])]
+    assert scan_behind(dd.read_parquet(write_parts(tmp_path, parts))) is None
+
+
 def test_a_folder_that_a_scan_refuses_is_left_to_dask(folder):
     (folder / "_delta_log").mkdir()
     assert not is_read_directly(dd.read_parquet(folder))

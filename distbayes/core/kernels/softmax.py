@@ -23,23 +23,27 @@ def _dot(terms: np.ndarray, errors: np.ndarray) -> float:
 def _add_loss(
     scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, weights: np.ndarray, chances: np.ndarray
 ) -> float:
-    """Write the rows' `chances`, and replace their `scores` by the loss's derivatives."""
+    """Write the rows' `chances`, and replace their `scores` by the loss's derivatives.
+
+    Nothing is subtracted from a chance near 1, which a heavy row would turn into a large error.
+    """
     loss, width = 0.0, len(offsets) - 1
     for r in range(len(labels)):
-        own, highest, total = chances[r], offsets[0], 0.0
+        own, label, highest, others = chances[r], labels[r], offsets[0], 0.0
         own[0] = offsets[0]
         for c in range(width):
             own[c + 1] = scores[r * width + c] + offsets[c + 1]
             highest = max(highest, own[c + 1])
-        shortfall = highest - own[labels[r]]
+        shortfall = highest - own[label]
         for c in range(width + 1):
             own[c] = exp(own[c] - highest)
-            total += own[c]
-        loss += weights[r] * (shortfall + math.log(total))
+            others += own[c] if c != label else 0.0
+        loss += weights[r] * (shortfall + math.log1p(others + (own[label] - 1)))
+        scale = 1 / (others + own[label])
         for c in range(width + 1):
-            own[c] *= 1 / total
+            own[c] *= scale
         for c in range(width):
-            scores[r * width + c] = weights[r] * (own[c + 1] - (labels[r] == c + 1))
+            scores[r * width + c] = weights[r] * (own[c + 1] if c + 1 != label else -others * scale)
     return loss
 
 

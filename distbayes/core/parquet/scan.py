@@ -36,14 +36,16 @@ class ParquetScan:
         chosen = _passing(below, self._filters)
         opened = {path: below[path] for path in chosen or paths[:1]}  # even with no rows, there must be a schema
         footers = read_footers(self._filesystem, opened, keys_of(root), self._filters)
-        self.has_stored_keys = any(footer.has_stored_keys for footer in footers.values())
+        schemas = {footer.schema for footer in footers.values()}
+        # Whether every column is read as it is stored, with no widening and no hive key in its place.
+        self.is_literal = len(schemas) == 1 and not any(footer.has_stored_keys for footer in footers.values())
         self._key_values = _values_by_name([*below.values(), *(footer.file.keys for footer in footers.values())])
         self._types, self._conflicts, self._stored = _column_types(footers, self._key_values)
         groups = [group for path in paths if chosen and path in footers for group in footers[path].row_groups]
         firsts = accumulate((group.n_rows for group in groups), initial=0)
         self.row_groups = [group._replace(first_row=first) for group, first in zip(groups, firsts, strict=False)]
         # Keys at or above the root are the same in every row, and an index is no feature. Both can be asked for.
-        listed = {name for schema in {footer.schema for footer in footers.values()} for name in schema.names}
+        listed = {name for schema in schemas for name in schema.names}
         listed |= {name for keys in below.values() for name in keys}
         index = {name for footer in footers.values() for name in footer.pandas_index}
         self.stored_columns = [name for name in self._types if name in listed]

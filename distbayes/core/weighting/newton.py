@@ -33,7 +33,7 @@ class Regression:
         for n_steps in range(_MAX_STEPS):
             step = -inverse @ gradient
             promise, is_hard = -gradient @ step, n_steps >= _USUAL_STEPS
-            if promise <= 1e-21 * self.amounts.sum():
+            if promise <= 1e-21 * loss or abs(step).max() < 1e-13:
                 break
             while (trial := self._evaluate(w + step))[0] > loss * (1 + 1e-12) and abs(step).max() > 1e-12:
                 step, is_hard = step / 4, True
