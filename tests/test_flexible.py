@@ -184,3 +184,17 @@ def test_columns_at_the_ends_of_the_range_of_floats(scale):
         np.testing.assert_allclose(chances, FlexibleNaiveBayes().fit(x, y).predict_proba(x), atol=1e-6)
     else:  # no kernel is narrower than the smallest normal float, beside which these values are all alike
         np.testing.assert_allclose(chances, 0.5, atol=1e-3)
+
+
+def test_recurring_values_score_as_their_neighbours_do():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 3000)
+    X = np.column_stack((rng.poisson(20 + 3 * y), rng.normal(y), rng.integers(0, 2, 3000) * (y > 0), y % 2 * 0.25))
+    model, queries = FlexibleNaiveBayes(bandwidth=0.3).fit(X, y), X[:500].copy()
+    assert [len(own.recurring) > 0 for own in model.model_.densities.values()] == [True, False, True, True]
+    queries[::5] += 0.5
+    queries[1::7, 0], queries[2::9, 2] = np.nan, np.inf
+    original = queries.copy()
+    for method in (model.predict_proba, model.explain):
+        np.testing.assert_allclose(method(queries), method(queries + 1e-11), atol=1e-7)
+    np.testing.assert_array_equal(queries, original)

@@ -4,7 +4,10 @@ import numpy as np
 from numpy import uint64
 
 from .hashing import GOLDEN
+from .intrinsics import prefetch
 from .jit import inlined, kernel
+
+_AHEAD = 24  # rows, by which their counts are fetched before they are needed
 
 
 @inlined
@@ -40,6 +43,7 @@ def shrink_left_out(
     """Row `r` takes the counts at `rows[t, r]`, less its `own`, into the estimates of `features[t]`."""
     for t in range(len(rows)):
         for r in range(len(own)):
+            prefetch(counts, rows[t, uint64(min(r + _AHEAD, len(own) - 1))] * len(others))
             for c in range(len(others)):
                 others[c] = counts[uint64(rows[t, r]), c] - own[r, c]
             _shrink(others, m, estimates[features[t], r], changes[t, r])

@@ -5,6 +5,7 @@ underflows nor loses precision far from the data.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -91,39 +92,76 @@ def _approximately(nodes: np.ndarray, log_weights: np.ndarray, spline: np.ndarra
     return result if result == result else _exactly(nodes, log_weights, x)[0]
 
 
+class Packed(NamedTuple):
+    """The densities of some features, as kernels take them."""
+
+    bounds: np.ndarray  # per feature, to which its values are clipped
+    scales: np.ndarray  # per feature and class: centre, 1/width, first piece, pieces per width, log of the normaliser
+    spans: np.ndarray  # per feature and class: the start and stop of its nodes, and of its spline
+    nodes: np.ndarray
+    log_weights: np.ndarray
+    splines: np.ndarray
+
+
+@kernel
+def log_densities(packed: Packed, f: int, values: np.ndarray, terms: np.ndarray) -> None:
+    """Write the log densities of feature `f` to `terms[class]`, or 0 where a value is not finite.
+
+    The highest is taken off, so that one huge term does not swamp the other features. It is left in the last row.
+    """
+    scales, spans, highest = packed.scales[f], packed.spans[f], terms[len(terms) - 1]
+    low, high = packed.bounds[f, 0], packed.bounds[f, 1]
+    for c in range(len(scales)):
+        centre, scale, first_piece, per_width = scales[c, 0], scales[c, 1], scales[c, 2], scales[c, 3]
+        own, spline = slice(spans[c, 0], spans[c, 1]), packed.splines[spans[c, 2] : spans[c, 3]]
+        nodes, log_weights, own_terms = packed.nodes[own], packed.log_weights[own], terms[c]
+        for r in range(len(values)):
+            x = (min(max(values[r], low), high) * 0.5 - centre * 0.5) * (2 * scale)
+            own_terms[r] = x if x == x else 0.0
+        for r in range(len(values)):
+            x = own_terms[r]
+            own_terms[r] = _approximately(nodes, log_weights, spline, x * per_width - first_piece, x)
+        for r in range(len(values)):
+            highest[r] = own_terms[r] if c == 0 or own_terms[r] > highest[r] else highest[r]
+    for c in range(len(scales)):
+        normaliser, own_terms = scales[c, 4], terms[c]
+        for r in range(len(values)):
+            own_terms[r] = own_terms[r] - highest[r] + normaliser if abs(values[r]) < np.inf else 0.0
+
+
 @kernel
 def add_densities(
+    packed: Packed,
+    first: int,
     values: np.ndarray,
-    bounds: np.ndarray,
-    scales: np.ndarray,
-    spans: np.ndarray,
-    nodes: np.ndarray,
-    log_weights: np.ndarray,
-    splines: np.ndarray,
+    codes: np.ndarray,
+    starts: np.ndarray,
+    known: np.ndarray,
+    places: np.ndarray,
     terms: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to `out[class]` the log density of each finite one of `values[feature]`, clipped to its `bounds`.
+    """Add to `out[class]` the log densities of `values[i]`, which belong to feature `first + i` and are overwritten.
 
-    Per feature and class, `scales` holds the centre, the inverse width, the spline's first piece, its
-    pieces per width and the log of the normaliser; `spans` the start and stop of the nodes and of the spline.
+    Those of feature `f` may be `known` from `starts[f]` on: by their `codes`, the last of which stands for any other.
     """
-    n_classes, highest = len(out), terms[len(out)]
-    for f in range(len(values)):
-        column, low, high = values[f], bounds[f, 0], bounds[f, 1]
-        for c in range(n_classes):
-            centre, scale, first_piece, per_width = scales[f, c, 0], scales[f, c, 1], scales[f, c, 2], scales[f, c, 3]
-            own, spline = slice(spans[f, c, 0], spans[f, c, 1]), splines[spans[f, c, 2] : spans[f, c, 3]]
-            own_nodes, own_weights, own_terms = nodes[own], log_weights[own], terms[c]
+    for i in range(len(values)):
+        column, own, f = values[i], codes[i], first + i
+        if starts[f] == starts[f + 1]:
+            log_densities(packed, f, column, terms)
+            for c in range(len(out)):
+                for r in range(len(column)):
+                    out[c, r] += terms[c, r]
+            continue
+        n_others, other = 0, starts[f + 1] - starts[f] - 1
+        for r in range(len(column)):
+            if own[r] == other:
+                places[n_others], column[n_others] = r, column[r]
+                n_others += 1
+        log_densities(packed, f, column[:n_others], terms)
+        for c in range(len(out)):
+            table = known[c, starts[f] :]
             for r in range(len(column)):
-                x = (min(max(column[r], low), high) * 0.5 - centre * 0.5) * (2 * scale)
-                own_terms[r] = x if x == x else 0.0
-            for r in range(len(column)):
-                x = own_terms[r]
-                own_terms[r] = _approximately(own_nodes, own_weights, spline, x * per_width - first_piece, x)
-            for r in range(len(column)):
-                highest[r] = own_terms[r] if c == 0 or own_terms[r] > highest[r] else highest[r]
-        for c in range(n_classes):  # less the highest, so that one huge term does not swamp the other features
-            normaliser = scales[f, c, 4]
-            for r in range(len(column)):
-                out[c, r] += terms[c, r] - highest[r] + normaliser if abs(column[r]) < np.inf else 0.0
+                out[c, r] += table[own[r]]
+            for r in range(n_others):
+                out[c, places[r]] += terms[c, r]

@@ -9,7 +9,7 @@ GOLDEN = uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
-def _scatter(word: np.uint64) -> np.uint64:
+def scatter(word: np.uint64) -> np.uint64:
     """Two rounds, since the keys of floats differ in their high bits and those of integers in their low ones."""
     word = (word ^ (word >> uint64(32))) * GOLDEN
     return ((word ^ (word >> uint64(32))) * GOLDEN) >> uint64(32)
@@ -19,7 +19,7 @@ def _scatter(word: np.uint64) -> np.uint64:
 def find_slot(slots: np.ndarray, keys: np.ndarray, key: int) -> np.uint64:
     """The slot that holds the number of `key`, or the free slot (-1) where it would go."""
     mask = uint64(len(slots) - 1)
-    slot = _scatter(uint64(key)) & mask
+    slot = scatter(uint64(key)) & mask
     while slots[slot] >= 0 and keys[uint64(slots[slot])] != key:
         slot = (slot + uint64(1)) & mask
     return slot
@@ -37,7 +37,7 @@ def number_keys(
     for start in range(0, len(queries), len(misses)):
         block, numbers, n_missed = queries[start : start + len(misses)], out[start:], 0
         for r in range(len(block)):
-            numbers[r] = slots[_scatter(uint64(block[r])) & mask]
+            numbers[r] = slots[scatter(uint64(block[r])) & mask]
         for r in range(len(block)):
             misses[uint64(n_missed)] = r
             n_missed += (numbers[r] < 0) | (keys[uint64(max(numbers[r], 0))] != block[r])

@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once, get_or_insert_function
 from numba.extending import intrinsic
 
 Typed = tuple[Any, Callable[..., Any]]
@@ -54,6 +54,16 @@ def equal_bits(typing: Any, data: Any, position: Any, value: Any) -> Typed:
         return builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), ir.IntType(64))
 
     return types.uint64(data, types.intp, types.uint8), generate
+
+
+@intrinsic
+def stack_words(typing: Any, n: Any) -> Typed | None:
+    """A pointer to a constant number of 64-bit integers, which last until the kernel returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return alloca_once(builder, ir.IntType(64), n.literal_value)
+
+    return (types.CPointer(types.int64)(n), generate) if isinstance(n, types.IntegerLiteral) else None
 
 
 @intrinsic

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32, uint64
 
-from .hashing import find_slot
-from .intrinsics import add_2, add_4, add_8, add_product_2, add_product_4, add_product_8
+from .hashing import find_slot, scatter
+from .intrinsics import add_2, add_4, add_8, add_product_2, add_product_4, add_product_8, prefetch, stack_words
 from .jit import inlined, kernel
 
 WIDEST = 8
+_KEYS = 256  # of a sparse table, looked up at a time
 
 
 class Lookup(NamedTuple):
@@ -50,6 +51,25 @@ def find_unseen(codes: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> bool:
 
 
 @inlined
+def _locate_sparse(lookup: Lookup, t: int, codes: np.ndarray, start: int, rows: np.ndarray) -> None:
+    """In stages, each of which fetches what the next will read, so that their cache misses overlap."""
+    keys, mask = stack_words(_KEYS), uint64(len(lookup.slots) - 1)
+    for r in range(len(rows)):
+        keys[r] = lookup.starts[t]
+    for a in range(lookup.scopes.shape[1]):
+        column, stride = codes[lookup.scopes[t, a], start:], lookup.strides[t, a]
+        for r in range(len(rows)):
+            keys[r] += column[r] * stride
+    for r in range(len(rows)):
+        rows[r] = scatter(uint64(keys[r])) & mask
+    for r in range(len(rows)):
+        prefetch(lookup.keys, max(lookup.slots[rows[r]], 0))
+    for r in range(len(rows)):
+        number = lookup.slots[find_slot(lookup.slots, lookup.keys, keys[r])]
+        rows[r] = lookup.dense_rows + number if number >= 0 else lookup.absent_rows[t]
+
+
+@inlined
 def locate(lookup: Lookup, t: int, codes: np.ndarray, unseen: np.ndarray, start: int, rows: np.ndarray) -> None:
     """Fill `rows` with the rows of table `t` for the codes from `start` on."""
     scopes, strides, first = lookup.scopes, lookup.strides, lookup.starts[t]
@@ -63,12 +83,8 @@ def locate(lookup: Lookup, t: int, codes: np.ndarray, unseen: np.ndarray, start:
                 for r in range(len(rows)):
                     rows[r] += column[r] * stride
     else:
-        for r in range(len(rows)):
-            key = first
-            for a in range(scopes.shape[1]):
-                key += codes[scopes[t, a], uint64(start + r)] * strides[t, a]
-            number = lookup.slots[find_slot(lookup.slots, lookup.keys, key)]
-            rows[r] = lookup.dense_rows + number if number >= 0 else lookup.absent_rows[t]
+        for done in range(0, len(rows), _KEYS):
+            _locate_sparse(lookup, t, codes, start + done, rows[done : done + _KEYS])
     for feature in scopes[t]:
         if feature >= 0 and unseen[feature]:
             column, code, row = codes[feature, start:], lookup.sizes[feature], lookup.unseen_rows[t]
