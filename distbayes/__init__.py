@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     )
     from .univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "A2DEClassifier",
     "AODEClassifier",

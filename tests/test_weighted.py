@@ -149,3 +149,10 @@ def test_order_does_not_matter_for_heavy_rows_that_are_easy_to_tell_apart(scale)
     X[:, 10:], queries = X[:, [1]], rng.integers(0, 4, (200, 20))
     fits = (WeightedKDBClassifier(k=3).fit(X[::step], X[::step, 0], weights[::step]) for step in (1, -1))
     np.testing.assert_allclose(*(model.predict_proba(queries) for model in fits), rtol=0, atol=1e-9)
+
+
+def test_a_class_of_one_row_under_hardly_any_smoothing():
+    X, y = noise(300)
+    y = np.append(2, y[1:])
+    smooth, bare = (WeightedKDBClassifier(alpha=alpha).fit(X, y).predict_proba(X) for alpha in (1e-12, 1e-100))
+    np.testing.assert_allclose(bare, smooth, atol=1e-6)

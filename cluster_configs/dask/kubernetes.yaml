@@ -9,7 +9,7 @@ spec:
     spec:
       containers:
         - name: worker
-          image: &image registry.example.com/distbayes:0.1.0
+          image: &image registry.example.com/distbayes:0.2.0
           args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "4", --memory-limit, 8GiB]
           resources:
             limits: {cpu: "4", memory: 8Gi}

@@ -43,8 +43,7 @@ def _is_plain_read(step: Any) -> bool:
 
 
 def _has_same_files(frame: dd.DataFrame, scan: ParquetScan) -> bool:
-    """Dask takes every file with one of its extensions, hidden or not. If it takes all of the scan's, and has no
-    more rows, it has no others."""
+    """Dask takes any file with one of its extensions, even a hidden one. With no more rows, it took no such other."""
     taken = all(url.endswith(_EXTENSIONS) and not has_magic(url) for url in scan.urls)
     return taken and scan.n_rows == len(frame)
 

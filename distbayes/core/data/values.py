@@ -47,8 +47,8 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         chunks = [chunk for chunk in column.chunks if len(chunk)]
         if len(chunks) == 1:
             return canonical(chunks[0])
-        if column.type in _WIDENING or (column.type == TEXT and not any(c.dictionary.null_count for c in chunks)):
-            return canonical(pa.concat_arrays(chunks))  # these join as they are, however many there are
+        if column.type in _WIDENING or (column.type == TEXT and all(map(_is_plain_dictionary, chunks))):
+            return canonical(pa.concat_arrays(chunks))  # once, which matters where files are small
         return concatenate([canonical(chunk) for chunk in chunks])
     type_ = column.type
     if type_ in _WIDENING:
@@ -68,6 +68,12 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_nested(type_):
         raise ColumnError(f"it is nested ({type_}). Flatten it or leave it out.")
     return column.cast(pa.float64() if pa.types.is_floating(type_) else pa.int64())
+
+
+def _is_plain_dictionary(column: pa.DictionaryArray) -> bool:
+    """Arrow cannot join dictionaries that hold nulls, and large ones might pass its 32-bit offsets."""
+    values = column.dictionary
+    return not values.null_count and values.get_total_buffer_size() < 1 << 14
 
 
 def concatenate(chunks: list[pa.Array]) -> pa.Array:

@@ -11,14 +11,19 @@ _AHEAD = 24  # rows, by which their counts are fetched before they are needed
 
 
 @inlined
+def _gain(count: float, estimate: float, m: float) -> float:
+    return m + count / estimate if count else m  # the estimate of a class with no rows may have underflowed
+
+
+@inlined
 def _shrink(counts: np.ndarray, m: float, estimates: np.ndarray, changes: np.ndarray) -> None:
     """Move `estimates` toward the frequencies in `counts`. A change is relative to that of the first class."""
     total = m
     for c in range(len(counts)):
         total += counts[c]
-    first = estimates[0] / (counts[0] + m * estimates[0])
+    first = _gain(counts[0], estimates[0], m)
     for c in range(len(changes)):
-        changes[c] = first * (counts[c + 1] + m * estimates[c + 1]) / estimates[c + 1]
+        changes[c] = _gain(counts[c + 1], estimates[c + 1], m) / first
     for c in range(len(counts)):
         estimates[c] = (counts[c] + m * estimates[c]) * (1 / total)
 

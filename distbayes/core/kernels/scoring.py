@@ -145,10 +145,11 @@ def score_hidden(
             _fill(sums[child], 0.0)
         for t in range(len(numerators.starts)):
             locate(numerators, t, codes, unseen, start, block)
-            for side in range(2):
-                child, parent = numerators.scopes[t, side], numerators.scopes[t, 1 - side]
-                scale, given = scales[child, code_starts[parent] * n_classes :], codes[parent, start:]
-                add_products(sums[child], numerators.values, block, scale, given, n_classes, n_classes, lanes)
+            i, j = numerators.scopes[t, 0], numerators.scopes[t, 1]
+            of_i, given_j = scales[i, code_starts[j] * n_classes :], codes[j, start:]
+            of_j, given_i = scales[j, code_starts[i] * n_classes :], codes[i, start:]
+            add_products(sums[i], numerators.values, block, of_i, given_j, n_classes, n_classes, lanes)
+            add_products(sums[j], numerators.values, block, of_j, given_i, n_classes, n_classes, lanes)
         for parent in ignored:
             for r in range(len(block)):
                 if codes[parent, start + r] == sizes[parent]:
