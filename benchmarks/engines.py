@@ -10,9 +10,7 @@ from sklearn.naive_bayes import CategoricalNB
 from .models import MODELS, passes
 from .peers import read_seconds
 from .report import Speed, Time
-from .timing import best_seconds, drained
-
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+from .timing import LOOPBACK, best_seconds, drained
 
 
 def dask_frame(data, models):

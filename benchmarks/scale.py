@@ -15,7 +15,7 @@ from distributed import Client
 
 from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier, TANClassifier
 
-from .engines import LOOPBACK
+from .timing import LOOPBACK
 from .workload import CACHE, SHAPES, Shape, written
 
 

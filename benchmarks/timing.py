@@ -3,6 +3,7 @@
 import time
 
 SECONDS_EACH = 0.7  # a measurement repeats for about this long, and the best run counts
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}  # for the clusters that are timed
 
 
 def drained(make, *arguments):
