@@ -23,7 +23,8 @@ SUITES = {
     "dask-frame": engines.dask_frame,
     "dask-array": engines.dask_array,
     "cluster": engines.cluster,
-    "spark": spark.spark,
+    "spark": spark.beside_mllib,
+    "spark-frame": spark.beside_transfer,
     "daily": daily.daily,
 }
 

@@ -19,11 +19,12 @@ def session():
     return SparkSession.builder.master(f"local[{CPU_COUNT}]").config(map=settings).getOrCreate()
 
 
-def mllib_pipeline(frame, features, weight):
+def mllib_pipeline(frame, weight):
     """Its indexer takes no dates, so those are left out."""
     from pyspark.ml import Pipeline, classification, feature
 
-    features = [name for name, type_ in frame.dtypes if name in features and not type_.startswith(("date", "time"))]
+    kept = [name for name, type_ in frame.dtypes if not type_.startswith(("date", "time"))]
+    features = [name for name in kept if name not in ("label", weight)]
     indexed, encoded = ([f"{name}_{step}" for name in features] for step in ("index", "hot"))
     return Pipeline(
         stages=[
@@ -45,37 +46,52 @@ def run(frame):
     frame.write.format("noop").mode("overwrite").save()
 
 
-def spark(data, models):
-    """The targets are AODE's."""
+def _estimator(name, frame, data):
     import distbayes.spark
 
-    spark, folder, fitted = session(), str(data.parquet()), {}
-    frame, scan = spark.read.parquet(folder), partial(distbayes.spark.scan_parquet, spark, folder)
-    features = [name for name in frame.columns if name not in ("label", data.weight)]
+    features = [column for column in frame.columns if column not in ("label", data.weight)]
+    return getattr(distbayes.spark, MODELS[name].__name__)(featuresCols=features, weightCol=data.weight)
 
-    def fit(name, estimator, source):
-        fitted[name] = estimator.fit(source())
 
-    def transform(name, source, kept):
-        run(fitted[name].transform(source()).select(*kept, "probability", "prediction"))
+def beside_mllib(data, models):
+    """The targets are AODE's."""
+    from distbayes.spark import scan_parquet
 
-    outputs = {"all columns": frame.columns, "results only": []}
-    mllib_fit = seconds(partial(fit, "MLlib", mllib_pipeline(frame, features, data.weight), lambda: frame))
-    mllib = {output: seconds(partial(transform, "MLlib", lambda: frame, kept)) for output, kept in outputs.items()}
-    (bare,) = best_seconds(lambda: run(frame.mapInArrow(drain, "nothing int")))
-    for name in models:
-        estimator = getattr(distbayes.spark, MODELS[name].__name__)(featuresCols=features, weightCol=data.weight)
-        targets = (25, 1.3, 2) if name == "AODE" else (None,) * 3
-        (ours,) = best_seconds(partial(fit, name, estimator, scan))
-        yield Speed("Fit, Spark scan", name, data.n_rows, ours, "MLlib", mllib_fit, targets[0])
-        ours, theirs = (
-            seconds(partial(fit, name, estimator, lambda: frame)),
-            bare * passes(name, fitted[name].to_local()),
-        )
-        yield Time("Fit, Spark DataFrame", name, data.n_rows, ours, "bare mapInArrow, per pass", theirs, targets[1])
-        for output, kept in outputs.items():
-            ours = seconds(partial(transform, name, lambda: frame, kept))
-            yield Speed(f"Transform, Spark, {output}", name, data.n_rows, ours, "MLlib", mllib[output], targets[2])
-        ours = seconds(partial(transform, name, scan, frame.columns))
-        yield Speed("Transform, Spark scan, all columns", name, data.n_rows, ours, "MLlib", mllib["all columns"])
-    spark.stop()
+    with session() as spark:
+        folder, fitted = str(data.parquet()), {}
+        frame, scan = spark.read.parquet(folder), partial(scan_parquet, spark, folder)
+
+        def fit(name, estimator, source):
+            fitted[name] = estimator.fit(source())
+
+        def transform(name, source, kept):
+            run(fitted[name].transform(source()).select(*kept, "probability", "prediction"))
+
+        outputs = {"all columns": frame.columns, "results only": []}
+        mllib_fit = seconds(partial(fit, "MLlib", mllib_pipeline(frame, data.weight), lambda: frame))
+        mllib = {output: seconds(partial(transform, "MLlib", lambda: frame, kept)) for output, kept in outputs.items()}
+        for name in models:
+            to_fit, to_transform = (25, 2) if name == "AODE" else (None, None)
+            (ours,) = best_seconds(partial(fit, name, _estimator(name, frame, data), scan))
+            yield Speed("Fit, Spark scan", name, data.n_rows, ours, "MLlib", mllib_fit, to_fit)
+            for output, kept in outputs.items():
+                ours = seconds(partial(transform, name, lambda: frame, kept))
+                yield Speed(
+                    f"Transform, Spark, {output}", name, data.n_rows, ours, "MLlib", mllib[output], to_transform
+                )
+            ours = seconds(partial(transform, name, scan, frame.columns))
+            yield Speed("Transform, Spark scan, all columns", name, data.n_rows, ours, "MLlib", mllib["all columns"])
+
+
+def beside_transfer(data, models):
+    """Each fit is timed between two bare transfers, since the JVM's speed drifts."""
+    with session() as spark:
+        frame = spark.read.parquet(str(data.parquet()))
+        bare = partial(run, frame.mapInArrow(drain, "nothing int"))
+        (before,) = best_seconds(bare)
+        for name in models:
+            estimator, target = _estimator(name, frame, data), 1.3 if name == "AODE" else None
+            n_passes = passes(name, estimator.fit(frame.limit(data.memory_rows // 10)).to_local())  # and it warms up
+            ours, after = seconds(partial(estimator.fit, frame)), seconds(bare)
+            theirs, before = n_passes * (before + after) / 2, after
+            yield Time("Fit, Spark DataFrame", name, data.n_rows, ours, "bare mapInArrow, per pass", theirs, target)
