@@ -66,9 +66,8 @@ def table(results, with_targets):
     """One row for each kind of work and one column for each model, with million rows a second in brackets."""
     models, rows = list(dict.fromkeys(result.model for result in results)), {}
     for result in results:
-        rows.setdefault((result.work, f"{result.measure} of {result.peer}"), {})[result.model] = result.cell(
-            with_targets
-        )
+        cells = rows.setdefault((result.work, f"{result.measure} of {result.peer}"), {})
+        cells[result.model] = result.cell(with_targets)
     lines = [["Work", "Against the", *models], ["---"] * (2 + len(models))]
     lines += [[*heading, *(cells.get(model, "") for model in models)] for heading, cells in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..core.data.frames import column_names, label_name, select, to_column, types_of
+from ..core.data.frames import column_names, label_name, select, types_of
 from ..core.data.schema import Schema
 from ..core.scorer import Scorer, allocate, score_all
+from .datatypes import declared_type
 from .graph import DaskDataset, shared
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
 from .parquet import ParquetSource
@@ -37,7 +38,7 @@ class FrameSource:
         frame = self._only(features + [name for name in (label, weight) if isinstance(name, str)])
         dtypes = dict(zip(self.columns, self._frame.dtypes, strict=True))
         schema = Schema(
-            pa.schema([(name, _declared_type(dtypes[name], name)) for name in features]),
+            pa.schema([(name, declared_type(dtypes[name], name)) for name in features]),
             _label_field(label, dtypes[label] if isinstance(label, str) else None),
             self.named,
         )
@@ -74,17 +75,10 @@ class ArraySource:
         return self._array.map_blocks(_score_block, shared(scorer), dtype=meta.dtype, meta=meta, **axes)
 
 
-def _declared_type(dtype: Any, name: str) -> pa.DataType:
-    """Of a categorical, Dask's metadata may know only that it is one."""
-    if isinstance(dtype, pd.CategoricalDtype):
-        return pa.dictionary(pa.int32(), pa.null())
-    return to_column(pd.Series([], dtype=dtype), name).type
-
-
 def _label_field(label: Any, dtype: Any) -> pa.Field:
     """Labels held in memory declare no type, and show it in the first batch."""
     dtype = label.dtype if dask.is_dask_collection(label) else dtype
-    return pa.field(label_name(label), pa.null() if dtype is None else _declared_type(dtype, "y"))
+    return pa.field(label_name(label), pa.null() if dtype is None else declared_type(dtype, "y"))
 
 
 def _score_frame(part: pd.DataFrame, features: list[str], keep: list[str], scorer: Scorer) -> Any:

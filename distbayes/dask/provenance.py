@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 from dask.base import tokenize
 
-from ..core.data.frames import to_column
 from ..core.data.text import TEXT
 from ..core.parquet.scan import ParquetScan
 from ..core.parquet.unify import read_type
+from .datatypes import declared_type
 
 _EXTENSIONS = (".parq", ".parquet", ".pq")
 _OPTIONS = ("columns", "storage_options", "calculate_divisions", "split_row_groups", "blocksize", "aggregate_files")
@@ -53,6 +53,6 @@ def _has_same_values(frame: dd.DataFrame, scan: ParquetScan) -> bool:
         is_categorical = isinstance(dtype, pd.CategoricalDtype)
         if (keys := scan.key_values(name)) is not None:
             return is_categorical and set(dtype.categories) == keys
-        return type_ == (TEXT if is_categorical else read_type(to_column(pd.Series([], dtype=dtype), name).type))
+        return type_ == (TEXT if is_categorical else read_type(declared_type(dtype, name)))
 
     return all(map(agrees, scan.columns, frame.dtypes, scan.reader(scan.columns).schema.types))

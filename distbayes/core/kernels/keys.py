@@ -2,7 +2,20 @@
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inlined, kernel
+
+
+@inlined
+def fill_keys(
+    codes: np.ndarray, start: int, n_rows: int, scope: np.ndarray, strides: np.ndarray, first: int, keys: np.ndarray
+) -> None:
+    """One table's keys for the rows from `start` on."""
+    for r in range(n_rows):
+        keys[r] = first
+    for a in range(len(scope)):
+        column, stride = codes[scope[a], start:], strides[a]
+        for r in range(n_rows):
+            keys[r] += column[r] * stride
 
 
 @kernel
@@ -10,13 +23,7 @@ def keys_of_codes(
     codes: np.ndarray, scopes: np.ndarray, strides: np.ndarray, starts: np.ndarray, out: np.ndarray
 ) -> None:
     for t in range(len(scopes)):
-        keys = out[t]
-        for r in range(len(keys)):
-            keys[r] = starts[t]
-        for a in range(scopes.shape[1]):
-            column, stride = codes[scopes[t, a]], strides[t, a]
-            for r in range(len(keys)):
-                keys[r] += column[r] * stride
+        fill_keys(codes, 0, out.shape[1], scopes[t], strides[t], starts[t], out[t])
 
 
 @kernel

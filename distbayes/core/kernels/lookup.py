@@ -12,6 +12,7 @@ from numpy import uint32, uint64
 from .hashing import find_slot, scatter
 from .intrinsics import add_2, add_4, add_8, add_product_2, add_product_4, add_product_8, prefetch, stack_words
 from .jit import inlined, kernel
+from .keys import fill_keys
 
 WIDEST = 8
 _KEYS = 256  # of a sparse table, looked up at a time
@@ -54,12 +55,7 @@ def find_unseen(codes: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> bool:
 def _locate_sparse(lookup: Lookup, t: int, codes: np.ndarray, start: int, rows: np.ndarray) -> None:
     """In stages, each of which fetches what the next will read, so that their cache misses overlap."""
     keys, mask = stack_words(_KEYS), uint64(len(lookup.slots) - 1)
-    for r in range(len(rows)):
-        keys[r] = lookup.starts[t]
-    for a in range(lookup.scopes.shape[1]):
-        column, stride = codes[lookup.scopes[t, a], start:], lookup.strides[t, a]
-        for r in range(len(rows)):
-            keys[r] += column[r] * stride
+    fill_keys(codes, start, len(rows), lookup.scopes[t], lookup.strides[t], lookup.starts[t], keys)
     for r in range(len(rows)):
         rows[r] = scatter(uint64(keys[r])) & mask
     for r in range(len(rows)):

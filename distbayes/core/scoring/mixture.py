@@ -86,8 +86,8 @@ class MixtureScorer:
     def _as_parents(self) -> Lookup:
         """Parents split log P(parents | y) evenly. Those that never occurred have no share."""
         parents, smoothing = self._parents, self._smoothing
-        joints = np.log(parents.counts + smoothing.alpha) - parents.per_row(_log_totals(parents, smoothing))[:, None]
-        return lookup(parents, (joints - smoothing.log_prior) / parents.scopes.shape[1], 0.0, None)
+        given_class = _log_joints(parents, smoothing) - smoothing.log_prior
+        return lookup(parents, given_class / parents.scopes.shape[1], 0.0, None)
 
     @cached_property
     def _denominators(self) -> list[tuple[np.ndarray, Lookup]]:
@@ -99,15 +99,15 @@ class MixtureScorer:
         ]
 
 
-def _log_totals(parents: Tables, smoothing: Smoothing) -> np.ndarray:
-    """For each parent set, the logarithm of the denominator of P(y, parents)."""
+def _log_joints(parents: Tables, smoothing: Smoothing) -> np.ndarray:
+    """log P(y, parents), for each row of the parents' tables."""
     n_cells = len(smoothing.class_counts) * (smoothing.pseudocounts[parents.scopes] / smoothing.alpha).prod(axis=1)
-    return np.log(smoothing.class_counts.sum() + smoothing.alpha * n_cells)
+    totals = smoothing.class_counts.sum() + smoothing.alpha * n_cells
+    return np.log(parents.counts + smoothing.alpha) - parents.per_row(np.log(totals))[:, None]
 
 
 def _heads(parents: Tables, min_count: float, smoothing: Smoothing) -> np.ndarray:
-    alpha, pseudocounts, counts = smoothing.alpha, smoothing.pseudocounts, parents.counts
-    heads = np.log(counts + alpha) - parents.per_row(_log_totals(parents, smoothing))[:, None]
+    pseudocounts, counts, heads = smoothing.pseudocounts, parents.counts, _log_joints(parents, smoothing)
     for pseudocount, n_features in zip(*np.unique(pseudocounts, return_counts=True), strict=True):
         n_children = n_features - (pseudocounts[parents.scopes] == pseudocount).sum(axis=1)
         heads -= parents.per_row(n_children)[:, None] * np.log(counts + pseudocount)
