@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .classifiers import (
+    from .estimators.classifiers import (
         A2DEClassifier,
         AODEClassifier,
         FlexibleNaiveBayes,
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
         WeightedKDBClassifier,
         load,
     )
-    from .univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
+    from .estimators.univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
 __version__ = "0.2.0"
 __all__ = [
@@ -39,7 +39,12 @@ def __getattr__(name: str) -> Any:
     if name in ("dask", "plot", "spark"):
         return import_module(f".{name}", __name__)
     if name in __all__:
-        return getattr(import_module(".univariate" if name.endswith("Estimator") else ".classifiers", __name__), name)
+        return getattr(
+            import_module(
+                ".estimators.univariate" if name.endswith("Estimator") else ".estimators.classifiers", __name__
+            ),
+            name,
+        )
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from .core.aggregate import Aggregate, Reporting, State, fold_all, merge_all
+from .core.contracts.aggregate import Aggregate, Reporting, State, fold_all, merge_all
+from .core.contracts.output import Scorer, allocate, score_rows
+from .core.contracts.progress import Meter, watch
 from .core.data.batch import Column, batches, split
 from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, types_of
 from .core.data.schema import Schema
-from .core.progress import Meter, watch
-from .core.scorer import Scorer, allocate, score_rows
 
 Result = TypeVar("Result")
 

@@ -102,7 +102,7 @@ def test_score_is_weighted_accuracy_over_the_labelled_rows():
 
 
 def test_the_core_imports_no_engine():
-    code = "import sys, distbayes.core.predictions, distbayes.core.parquet.scan; print(*sys.modules)"
+    code = "import sys, distbayes.core.predicting.predictions, distbayes.core.reading.formats; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in modules
     assert not {"sklearn", "dask", "distributed", "pyspark"} & set(modules)

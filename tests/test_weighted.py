@@ -10,7 +10,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 from sklearn.model_selection import cross_val_score
 
 from distbayes import KDBClassifier, WeightedKDBClassifier
-from distbayes.core.weighting.newton import Regression
+from distbayes.core.models.weighted.newton import Regression
 
 from .dask.test_collections import counted
 from .helpers import assert_same_model, cut_up, discrete_table, mixed_table

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..core.data.schema import Schema
-from ..core.parquet.scan import ParquetScan
+from ..core.reading.parquet.scan import ParquetScan
 from .options import Run
 
 
@@ -30,7 +30,7 @@ class DaskEngine:
     run: Run
 
     def open(self, data: str, fitted: Schema | None = None) -> Rows:
-        from ..dask.parquet import ParquetSource
+        from ..dask.scan import ParquetSource
 
         scan = ParquetScan(data, None, self.run.terms, self.run.storage)
         return Rows(ParquetSource(scan), _named(scan.stored_columns), [data, *scan.urls])
@@ -42,9 +42,9 @@ class SparkEngine:
     spark: Any
 
     def open(self, data: str, fitted: Schema | None = None) -> Rows:
-        from ..spark.frame import FrameSource
-        from ..spark.loading import filtered, read_parquet
-        from ..spark.parquet import SparkScan
+        from ..spark.backend.frame import FrameSource
+        from ..spark.backend.loading import filtered, read_parquet
+        from ..spark.backend.scan import SparkScan
 
         if self.run.direct:
             scan = ParquetScan(data, None, self.run.terms, self.run.storage)

@@ -7,16 +7,16 @@ from typing import Any
 from rich.console import Console
 from rich.table import Column, Table
 
-from ..base import BayesClassifier
-from ..classifiers import estimator_type, load
+from ..core.analysis.summary import summarise
+from ..core.contracts.progress import showing
 from ..core.data.schema import require_columns
 from ..core.data.text import printable
 from ..core.models.catalogue import MODELS
-from ..core.predictions import PredictionColumns
-from ..core.progress import showing
-from ..core.summary import summarise
+from ..core.predicting.predictions import PredictionColumns
 from ..display.tables import headline, text_tables
-from ..inputs import features_of
+from ..estimators.base import BayesClassifier
+from ..estimators.classifiers import estimator_type, load
+from ..estimators.inputs import features_of
 from .engines import engine_for
 from .options import Run
 from .outputs import FolderOutput, ModelOutput

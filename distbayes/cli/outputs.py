@@ -9,8 +9,8 @@ from uuid import uuid4
 
 from fsspec.core import split_protocol
 
-from ..base import BayesClassifier
 from ..core.storage.model_file import destination
+from ..estimators.base import BayesClassifier
 from .options import Run
 
 

@@ -1,5 +1,5 @@
 """The Dask backend: runs an aggregate or a scorer over partitions, on the current scheduler."""
 
-from .parquet import scan_parquet
+from .scan import scan_parquet
 
 __all__ = ["scan_parquet"]

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import dask
 from dask.system import CPU_COUNT
 
-from ..core.version import REMEDY
+from ..core.contracts.version import REMEDY
 
 _checked_workers: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # by client
 

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..core.contracts.output import Scorer, allocate, score_all
 from ..core.data.frames import column_names, label_name, select, types_of
 from ..core.data.schema import Schema
-from ..core.scorer import Scorer, allocate, score_all
 from .datatypes import declared_type
 from .graph import DaskDataset, shared
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
-from .parquet import ParquetSource
 from .provenance import scan_behind
 from .results import as_partition
+from .scan import ParquetSource
 
 
 class FrameSource:

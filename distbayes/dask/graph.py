@@ -8,9 +8,9 @@ from uuid import uuid4
 import dask
 from dask.delayed import Delayed
 
-from ..core.aggregate import Aggregate, Reporting, State, merge_all
+from ..core.contracts.aggregate import Aggregate, Reporting, State, merge_all
+from ..core.contracts.progress import Meter
 from ..core.data.schema import Schema
-from ..core.progress import Meter
 from .cluster import require_same_version
 from .progress import reports_to
 

@@ -12,7 +12,7 @@ import pandas as pd
 from dask.delayed import Delayed
 from dask.utils import key_split
 
-from ..core.aggregate import Aggregate, State, fold_all
+from ..core.contracts.aggregate import Aggregate, State, fold_all
 from ..core.data.batch import batches
 from ..core.data.frames import is_pandas, select_labelled, to_column
 

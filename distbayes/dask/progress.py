@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from uuid import uuid4
 
-from ..core.progress import Meter, is_watched, watch
+from ..core.contracts.progress import Meter, is_watched, watch
 from .cluster import current_client
 
 _meters: dict[str, Meter] = {}  # of the passes that are being watched

@@ -13,8 +13,8 @@ import pyarrow as pa
 from dask.base import tokenize
 
 from ..core.data.text import TEXT
-from ..core.parquet.scan import ParquetScan
-from ..core.parquet.unify import read_type
+from ..core.reading.parquet.scan import ParquetScan
+from ..core.reading.unify import read_type
 from .datatypes import declared_type
 
 _EXTENSIONS = (".parq", ".parquet", ".pq")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..core.scorer import Scorer
+from ..core.contracts.output import Scorer
 
 
 def as_partition(scorer: Scorer, results: np.ndarray, kept: pd.DataFrame) -> pd.DataFrame | pd.Series:

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..base import BayesClassifier
 from ..core.data.schema import require_columns
 from ..core.data.values import in_own_type
 from ..core.encoding.encoders import Encoder, Intervals
-from ..core.scoring.densities import FeatureDensities
+from ..core.models.flexible.densities import FeatureDensities
+from ..estimators.base import BayesClassifier
 from .canvas import finished, label
 
 _MAX_CLASSES, _MAX_TICKS = 10, 16

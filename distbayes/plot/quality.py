@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..core.evaluation.report import Evaluation
+from ..core.analysis.evaluation import Evaluation
 from .canvas import axes_of, finished, heat_map, label
 
 

@@ -8,8 +8,8 @@ from matplotlib.patches import FancyArrowPatch
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from ..base import BayesClassifier
-from ..core.summary import importances, strongest_edges
+from ..core.analysis.summary import importances, strongest_edges
+from ..estimators.base import BayesClassifier
 from .canvas import axes_of, finished, heat_map, label
 
 

@@ -8,7 +8,8 @@ if find_spec("pyspark") is None:
         "Install distbayes with its spark extra: pip install '.[spark]' in a clone."
     )
 
-from .estimators import (
+from .backend.scan import scan_parquet
+from .ml.estimator import (
     A2DEClassifier,
     AODEClassifier,
     FlexibleNaiveBayes,
@@ -18,8 +19,7 @@ from .estimators import (
     TANClassifier,
     WeightedKDBClassifier,
 )
-from .model import BayesModel
-from .parquet import scan_parquet
+from .ml.model import BayesModel
 
 __all__ = [
     "A2DEClassifier",

@@ -9,23 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distbayes import NaiveBayesClassifier
-from distbayes.core.aggregate import fold_all
+from distbayes.core.analysis.outcomes import Accuracy, Evaluating
+from distbayes.core.contracts.aggregate import fold_all
+from distbayes.core.counting.counts import Counting, Counts
+from distbayes.core.counting.layout import all_scopes
 from distbayes.core.data.batch import batches
 from distbayes.core.data.schema import Schema
-from distbayes.core.density import sampling
-from distbayes.core.density.sampling import Sampling
 from distbayes.core.encoding.classes import Classes
 from distbayes.core.encoding.encoding import Encoding
 from distbayes.core.encoding.policy import Policy
-from distbayes.core.evaluation.aggregates import Accuracy, Evaluating
-from distbayes.core.profile import profile
-from distbayes.core.profile.histogram import Histogram
-from distbayes.core.profile.profile import Profiling
-from distbayes.core.profile.survey import Survey
+from distbayes.core.learning import profile
+from distbayes.core.learning.profile import Profiling
+from distbayes.core.learning.survey import Survey
+from distbayes.core.models.flexible import sampling
+from distbayes.core.models.flexible.sampling import Sampling
+from distbayes.core.models.weighted.rows import RowSampling
+from distbayes.core.profiling.histogram import Histogram
 from distbayes.core.settings import DiscreteSettings, Settings
-from distbayes.core.tables.counts import Counting, Counts
-from distbayes.core.tables.layout import all_scopes
-from distbayes.core.weighting.rows import RowSampling
 
 from ..helpers import contents
 

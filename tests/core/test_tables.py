@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from distbayes.core.tables import dense
-from distbayes.core.tables.layout import Layout, Shape, all_scopes, pad_scopes
-from distbayes.core.tables.tables import Tables
+from distbayes.core.counting import dense
+from distbayes.core.counting.layout import Layout, Shape, all_scopes, pad_scopes
+from distbayes.core.counting.tables import Tables
 
 
 def plain_count(codes, labels, weights, sizes, n_classes, scope):

@@ -45,7 +45,7 @@ def test_storage_options_reach_the_file_system(tmp_path):
 
 def test_one_file_is_split_by_row_group(tmp_path):
     write(tmp_path / "all", TABLE, row_group_size=50)
-    assert [len(part) for part in scan_parquet(tmp_path / "all").split(4)] == [3, 3, 3, 3]
+    assert [len(part) for part in scan_parquet(tmp_path / "all").splits(4)] == [3, 3, 3, 3]
     assert_same_model(AODEClassifier().fit(tmp_path / "all", "label"), EXPECTED, TABLE)
 
 

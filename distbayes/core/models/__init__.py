@@ -1,1 +1,1 @@
-"""The classifiers: for each, its settings, its learner and its scorer."""
+"""The classifiers, one family to a file or folder. Each learns, states its scores, and saves its parts."""

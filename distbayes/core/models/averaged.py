@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..scoring.mixture import MixtureScorer
-from ..scoring.network import naive_scorer
 from ..settings import DiscreteSettings, is_number, require
-from .model import CodeScorer, Model
+from .base import CodeScorer, Model
+from .network import naive_scorer
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from ..scoring.hidden import HiddenScorer
-from ..scoring.network import naive_scorer
+from ..counting.counts import Counts
+from ..learning.structure import conditional_mutual_information
+from ..scoring.blend import HiddenScorer
 from ..settings import DiscreteSettings
-from ..structure import conditional_mutual_information
-from ..tables.counts import Counts
-from .model import CodeScorer, Model
+from .base import CodeScorer, Model
+from .network import naive_scorer
 
 
 @dataclass(frozen=True, eq=False)

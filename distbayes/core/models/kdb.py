@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from ..aggregate import Dataset
-from ..passes import Passes
-from ..scoring.network import NetworkScorer, families_of
+from ..contracts.aggregate import Dataset
+from ..counting.counts import Counts
+from ..counting.layout import pad_scopes
+from ..learning.passes import Passes
+from ..learning.structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
 from ..settings import DiscreteSettings, is_count, require
-from ..structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
-from ..tables.counts import Counts
-from ..tables.layout import pad_scopes
-from .model import CodeScorer, Model
+from .base import CodeScorer, Model
+from .network import NetworkScorer, families_of
 
 
 @dataclass(eq=False, repr=False)

@@ -1,8 +1,8 @@
 """Naive Bayes."""
 
-from ..scoring.network import naive_scorer
 from ..settings import DiscreteSettings
-from .model import CodeScorer, Model
+from .base import CodeScorer, Model
+from .network import naive_scorer
 
 
 class NaiveBayes(Model):

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from ..scoring.network import NetworkScorer, families_of
+from ..counting.counts import Counts
+from ..counting.layout import pad_scopes
+from ..learning.structure import conditional_mutual_information, spanning_tree
 from ..settings import DiscreteSettings
-from ..structure import conditional_mutual_information, spanning_tree
-from ..tables.counts import Counts
-from ..tables.layout import pad_scopes
-from .model import CodeScorer, Model
+from .base import CodeScorer, Model
+from .network import NetworkScorer, families_of
 
 
 @dataclass(frozen=True, eq=False)

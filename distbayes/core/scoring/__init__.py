@@ -1,1 +1,1 @@
-"""From raw counts to log scores: smoothing, and the tables that the kernels look up."""
+"""A plain description of a model's scores, and the scorers that run it on the kernels."""

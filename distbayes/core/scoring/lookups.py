@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..counting.tables import Tables
 from ..kernels.jit import aligned
 from ..kernels.lookup import WIDEST, Lookup, lanes_for
 from ..kernels.scoring import score_product
-from ..tables.tables import Tables
 
 _SUM_BYTES, _ALL_SUMS_BYTES = 1 << 14, 1 << 24
 

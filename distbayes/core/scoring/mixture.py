@@ -10,14 +10,14 @@ from itertools import combinations
 
 import numpy as np
 
+from ..counting.counts import Counts
+from ..counting.layout import all_scopes
+from ..counting.tables import Tables
 from ..kernels.lookup import Lookup
 from ..kernels.posterior import fill_rows
 from ..kernels.scoring import add_shares, score_mixture
-from ..tables.counts import Counts
-from ..tables.layout import all_scopes
-from ..tables.tables import Tables
+from ..models.network import naive_scorer
 from .lookups import block_rows, lookup, workspace
-from .network import naive_scorer
 from .smoothing import Smoothing
 
 

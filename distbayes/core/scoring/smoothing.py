@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from ..counting.counts import Counts
 from ..settings import Settings
-from ..tables.counts import Counts
 
 
 def smoothed(counts: np.ndarray, totals: np.ndarray | float, alpha: float, n_values: np.ndarray | int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels.posterior import fill_rows
-from ..weighting.chains import Links, terms_of_tables
+from ..models.weighted.chains import Links, terms_of_tables
 from .lookups import add_tables, lookup
 
 

@@ -17,10 +17,10 @@ import pyarrow as pa
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 
+from ..counting.documents import dump_counts, dump_samples, ensure, load_counts, load_samples
+from ..models.base import Model
 from ..models.catalogue import MODELS
-from ..models.model import Model
 from .archive import DOCUMENT, Archive, pack
-from .parts import dump_counts, dump_samples, ensure, load_counts, load_samples
 
 FORMAT_VERSION = 1
 

@@ -1,0 +1,104 @@
+"""The aggregates behind `score` and `evaluate`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.batch import Batch, Totals
+from ..encoding.classes import Classes
+from ..kernels.counting import tally
+from ..kernels.posterior import normalise
+from ..models.base import Model
+from ..profiling.histogram import EXACT_CELLS, Histogram
+
+CALIBRATION_EDGES = np.linspace(0, 1, 11)
+
+_EPSILON = np.finfo(np.float64).eps  # where scikit-learn clips probabilities for the log-loss
+_BOTH = np.arange(2)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The state is the weight of the rows predicted correctly, and of all rows."""
+
+    model: Model
+
+    def empty(self) -> np.ndarray:
+        return np.zeros(2)
+
+    def fold(self, state: np.ndarray, batch: Batch) -> np.ndarray:
+        labels = self.model.counts.classes.encode(batch.labels)
+        for rows, _, scores in self.model.score_blocks(batch.features):
+            correct = scores.argmax(axis=1) == labels[rows]
+            state[0] += correct.sum() if batch.weights is None else batch.weights[rows][correct].sum()
+        state[1] += batch.totals.weight
+        return state
+
+    def merge(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return left + right
+
+
+@dataclass
+class Outcomes:
+    classes: Classes  # the model's, and any others among the labels
+    totals: Totals
+    confusion: np.ndarray  # true by predicted class
+    loss: float
+    log_odds: dict[int, Histogram]  # per class of the model, with the weight of the other rows and of its own
+    calibration: np.ndarray  # per bin: its weight, and the sums of the chances given and of the events
+    unseen: np.ndarray  # per feature
+
+
+@dataclass(frozen=True)
+class Evaluating:
+    model: Model
+
+    def empty(self, classes: Classes | None = None) -> Outcomes:
+        own = self.model.counts.classes
+        classes = own if classes is None else classes
+        cells = EXACT_CELLS if len(own) <= 100 else EXACT_CELLS // 4
+        curves = {c: Histogram(2, cells, np.dtype(np.float64)) for c in range(len(own))}
+        confusion, unseen = np.zeros((len(classes), len(classes))), np.zeros(len(self.model.schema.names))
+        return Outcomes(classes, Totals(), confusion, 0.0, curves, np.zeros((len(CALIBRATION_EDGES) - 1, 3)), unseen)
+
+    def fold(self, state: Outcomes, batch: Batch) -> Outcomes:
+        state.totals += batch.totals
+        classes, labels = state.classes.absorb(batch)
+        if classes is not state.classes:
+            state = self.merge(state, self.empty(classes))
+        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+        encoding, own = self.model.counts.encoding, self.model.counts.classes.codes_in(classes)
+        for rows, codes, chances in self.model.score_blocks(batch.features):
+            predicted = own[chances.argmax(axis=1)].astype(np.uint16)
+            tally(labels[rows].astype(np.int32), predicted, weights[rows], state.confusion)
+            normalise(chances, chances.ravel(), False)
+            self._add_chances(state, np.ascontiguousarray(chances.T), labels[rows] == own[:, None], weights[rows])
+            for j in np.flatnonzero(encoding.unseen(codes)):
+                state.unseen[j] += weights[rows][codes[j] == encoding.sizes[j]].sum()
+        return state
+
+    def _add_chances(self, state: Outcomes, chances: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> None:
+        """`chances` and `truth` are classes by rows."""
+        given, best = (chances * truth).sum(axis=0), chances.max(axis=0)
+        state.loss -= float((weights * np.log(np.clip(given, _EPSILON, 1 - _EPSILON))).sum())
+        for c, histogram in state.log_odds.items():
+            with np.errstate(divide="ignore"):  # log-odds spread out the rows near 0 and near 1 alike
+                histogram.add(pa.array(np.log(chances[c]) - np.log1p(-chances[c])), truth[c].astype(np.uint16), weights)
+        chance, event = (chances[1], truth[1]) if len(chances) == 2 else (best, given == best)
+        bins = sum((chance > edge).view(np.uint8) for edge in CALIBRATION_EDGES[1:-1])
+        for column, amounts in enumerate((weights, weights * chance, weights * event)):
+            state.calibration[:, column] += np.bincount(bins, amounts, len(state.calibration))
+
+    def merge(self, left: Outcomes, right: Outcomes) -> Outcomes:
+        merged = self.empty(left.classes.union(right.classes))
+        for part in (left, right):
+            places = part.classes.codes_in(merged.classes)
+            merged.confusion[np.ix_(places, places)] += part.confusion
+            merged.totals += part.totals
+            merged.loss += part.loss
+            merged.calibration += part.calibration
+            merged.unseen += part.unseen
+            for c, histogram in part.log_odds.items():
+                merged.log_odds[c].add_histogram(histogram, _BOTH)
+        return merged

@@ -1,1 +1,0 @@
-"""Continuous features: moments, the bounded sample, and the kernel densities built on it."""

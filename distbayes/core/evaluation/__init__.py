@@ -1,1 +1,0 @@
-"""How good a model is on labelled rows, in one pass."""

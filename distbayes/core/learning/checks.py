@@ -1,0 +1,35 @@
+"""What a pass must have found for its result to be of use."""
+
+import warnings
+from collections.abc import Sequence
+
+from ..data.batch import Totals
+from ..encoding.classes import Classes
+
+
+def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
+    if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
+        raise ValueError(
+            f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
+            "It looks like an identifier or a continuous quantity, not a class."
+        )
+    check_prior(class_prior, classes)
+
+
+def check_prior(class_prior: Sequence[float] | None, classes: Classes) -> None:
+    if class_prior is not None and len(class_prior) != len(classes):
+        raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
+
+
+def check_rows(totals: Totals, label: str, purpose: str) -> None:
+    if not totals.rows:
+        cause = f"the label {label!r} is missing in {totals.unlabelled:,} rows" if totals.unlabelled else ""
+        raise ValueError(f"There are no rows to {purpose}: {cause or 'the data is empty, or every weight is zero'}.")
+    if totals.weight > 1e100:
+        raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
+    warn_of_unlabelled(totals.unlabelled, label)
+
+
+def warn_of_unlabelled(n_rows: int, label: str) -> None:
+    if n_rows:
+        warnings.warn(f"Left out {n_rows:,} rows whose label {label!r} is missing.", stacklevel=2)

@@ -1,0 +1,74 @@
+"""The first pass: count at once if the columns allow it, and otherwise profile them."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from ..counting.counts import Counting, Counts
+from ..counting.layout import Outgrown, Shape
+from ..data.batch import Batch
+from ..encoding.classes import Classes
+from ..encoding.encoders import UNCUT, Encoder
+from ..encoding.encoding import Encoding
+from ..encoding.policy import Policy
+from ..profiling.frequencies import EXACT_VALUES, Frequencies
+from .profile import Profile, Profiling
+
+
+class Survey:
+    """Counts with one category per value, until some column needs cutting or pooling.
+
+    From then on the state is a profile, which absorbs any counts that it meets. The switch depends
+    only on the set of rows, since more rows can never undo it.
+    """
+
+    def __init__(self, policy: Policy, scopes: np.ndarray) -> None:
+        self.profiling = Profiling(policy)
+        blank = Encoding.blank(policy.schema)
+        self.counting = Counting(blank, Classes.none(policy.schema.label), scopes, policy.budget, _Literal(policy))
+
+    def empty(self) -> Counts | Profile:
+        return self.counting.empty()
+
+    def fold(self, state: Counts | Profile, batch: Batch) -> Counts | Profile:
+        if isinstance(state, Counts):
+            with suppress(Outgrown):
+                return self.counting.fold(state, batch)
+        profile = self.profiling.fold(self.profile(state), batch)
+        self._refuse_if_hopeless(profile)
+        return profile
+
+    def _refuse_if_hopeless(self, profile: Profile) -> None:
+        """Columns with no cap can only grow, so there is no need to read on once they are too large."""
+        policy = self.profiling.policy
+        if policy.max_categories() == math.inf:
+            summaries = [profile.summaries.get(j) for j in range(len(policy.schema.names))]
+            sizes = np.array([own.least_distinct if isinstance(own, Frequencies) else 1 for own in summaries])
+            shape = Shape(self.counting.scopes, sizes, len(profile.classes))
+            if not shape.fits(profile.totals.rows, policy.budget):
+                raise shape.refusal(profile.totals.rows, policy.budget, policy.schema.names)
+
+    def merge(self, left: Counts | Profile, right: Counts | Profile) -> Counts | Profile:
+        if isinstance(left, Counts) and isinstance(right, Counts):
+            with suppress(Outgrown):
+                return self.counting.merge(left, right)
+        return self.profiling.merge(self.profile(left), self.profile(right))
+
+    def profile(self, state: Counts | Profile) -> Profile:
+        return self.profiling.of_counts(state) if isinstance(state, Counts) else state
+
+
+class _Literal:
+    """Refuses a column whose values cannot each stay a category."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def __call__(self, feature: int, encoder: Encoder) -> Encoder:
+        values = encoder.edges
+        if self.policy.uncut(feature, encoder) is UNCUT:
+            return UNCUT
+        if len(values) > EXACT_VALUES or not self.policy.keeps_literally(feature, values):
+            raise Outgrown
+        return encoder

@@ -1,0 +1,109 @@
+"""The factors of numeric features: one kernel density per class."""
+
+from functools import reduce
+
+import numpy as np
+
+from ...data.batch import Features
+from ...data.values import floats
+from ...encoding.encoders import Categories, Encoder, NumberRules
+from .density_kernels import Packed, add_densities, log_densities
+from .kde import Bandwidth, Density, kernel_width
+from .moments import Moments
+from .sample import Sample
+
+_FAR = 1e100  # standard deviations beyond which the ranking of the classes no longer changes
+_REPEATS, _MAX_KNOWN = 4, 1 << 18  # a feature is looked up if it has this many rows per value, in a table this small
+
+
+class FeatureDensities:
+    def __init__(self, samples: list[Sample | None], bandwidth: Bandwidth, least: float) -> None:
+        """`samples` has one per class. A class with none takes the density of all the classes together."""
+        present = {c: sample.points() for c, sample in enumerate(samples) if sample is not None}
+        moments = {c: Moments.of(*points) for c, points in present.items()}
+        overall = reduce(Moments.merge, moments.values())
+        unit = overall.std or 1.0
+        self.bounds = overall.mean - _FAR * unit, overall.mean + _FAR * unit
+        spreads = [moments.get(c, overall) for c in range(len(samples))]
+        self.widths = np.array([kernel_width(bandwidth, own, unit, least) for own in spreads])
+
+        def density(c: int, points: tuple[np.ndarray, np.ndarray]) -> Density:
+            return Density(*points, spreads[c].mean, self.widths[c] * unit)
+
+        own = {c: density(c, points) for c, points in present.items()}
+        if absent := [c for c in range(len(samples)) if c not in own]:
+            positions, weights = map(np.concatenate, zip(*present.values(), strict=True))
+            order = np.argsort(positions, kind="stable")
+            own |= dict.fromkeys(absent, density(absent[0], (positions[order], weights[order])))
+        self.densities = [own[c] for c in range(len(samples))]
+        self.recurring = _recurring([sample for sample in samples if sample is not None], len(samples))
+
+
+def _recurring(samples: list[Sample], n_classes: int) -> np.ndarray:
+    """The values of a feature that has few and repeats them, as counts and codes do. Of any other, none."""
+    if any(sample.width for sample in samples):
+        return np.empty(0)
+    values = np.unique(np.concatenate([sample.starts for sample in samples]))
+    limit = min(sum(sample.n_rows for sample in samples) // _REPEATS, _MAX_KNOWN // max(n_classes, 8))
+    return values if len(values) <= limit else values[:0]
+
+
+class DensityScorer:
+    """The densities of all the numeric features, packed for one kernel call. Recurring values are looked up."""
+
+    def __init__(self, features: dict[int, FeatureDensities]) -> None:
+        self._columns, self._packed = list(features), _packed(list(features.values()))
+        recurring = {f: own.recurring for f, own in enumerate(features.values()) if len(own.recurring)}
+        encoders: dict[int, Encoder] = {f: Categories(values) for f, values in recurring.items()}
+        self._rules = NumberRules(encoders, np.dtype(np.float64)) if encoders else None
+        self._starts = np.cumsum([0, *(len(recurring[f]) + 1 if f in recurring else 0 for f in range(len(features)))])
+        self._known = np.zeros((self._packed.scales.shape[1], self._starts[-1]))
+        for f, values in recurring.items():
+            terms = np.empty((len(self._known) + 1, len(values)))
+            log_densities(self._packed, f, values, terms)
+            self._known[:, self._starts[f] : self._starts[f + 1] - 1] = terms[:-1]
+
+    def add_to(self, out: np.ndarray, features: Features) -> None:
+        values = self._values(features)
+        out += self._sum(0, values, self._codes(values)).T
+
+    def add_terms(self, out: np.ndarray, features: Features) -> None:
+        values = self._values(features)
+        codes = self._codes(values)
+        for f, column in enumerate(self._columns):
+            out[column] += self._sum(f, values[f : f + 1], codes[f : f + 1]).T
+
+    def _values(self, features: Features) -> np.ndarray:
+        if not isinstance(features, np.ndarray):
+            return np.stack([floats(features[j]) for j in self._columns])
+        chosen = features if len(self._columns) == features.shape[1] else features[:, self._columns]
+        return np.array(chosen.T, np.float64, order="C")
+
+    def _codes(self, values: np.ndarray) -> np.ndarray:
+        codes = np.empty(values.shape, np.uint16)
+        if self._rules:
+            self._rules.apply(values.T, codes)
+        return codes
+
+    def _sum(self, first: int, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        n_classes, n_rows = len(self._known), values.shape[1]
+        sums, room = np.zeros((n_classes, n_rows)), (np.empty(n_rows, np.uint32), np.empty((n_classes + 1, n_rows)))
+        add_densities(self._packed, first, values, codes, self._starts, self._known, *room, sums)
+        return sums
+
+
+def _packed(features: list[FeatureDensities]) -> Packed:
+    densities = [density for feature in features for density in feature.densities]
+    firsts, per_widths, splines = zip(*(density.spline() for density in densities), strict=True)
+    centres, widths = np.array([(density.centre, density.width) for density in densities]).T
+    normalisers = -np.log(np.concatenate([feature.widths for feature in features]))
+    lengths = np.array([(len(density.nodes), len(spline)) for density, spline in zip(densities, splines, strict=True)])
+    stops = lengths.cumsum(axis=0)
+    return Packed(
+        np.array([feature.bounds for feature in features]),
+        np.column_stack((centres, 1 / widths, firsts, per_widths, normalisers)).reshape(len(features), -1, 5),
+        np.stack((stops - lengths, stops), axis=2).reshape(len(features), -1, 4),
+        np.concatenate([density.nodes for density in densities]),
+        np.concatenate([density.log_weights for density in densities]),
+        np.concatenate(splines),
+    )

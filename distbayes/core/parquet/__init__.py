@@ -1,1 +1,0 @@
-"""Finding and reading parquet files, for any engine."""

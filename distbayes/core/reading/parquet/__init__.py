@@ -1,0 +1,1 @@
+"""Parquet, as one format of scan."""

@@ -1,0 +1,1 @@
+"""New models from old ones: with rows added, rows forgotten, or another model's rows."""

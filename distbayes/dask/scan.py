@@ -1,0 +1,140 @@
+"""Parquet files, read by the workers straight into Arrow."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from fsspec.core import url_to_fs
+
+from ..core.contracts.aggregate import Aggregate, State, fold_all
+from ..core.contracts.output import Columns, Scorer, allocate, score_all
+from ..core.contracts.progress import Meter
+from ..core.data.batch import batches
+from ..core.data.schema import Schema, labelled_columns
+from ..core.data.text import BYTES, TEXT
+from ..core.data.values import value_type
+from ..core.reading.discovery import Paths
+from ..core.reading.parquet.scan import ParquetScan
+from ..core.reading.scan import ROW, Reader, Scan, Split
+from .cluster import n_tasks
+from .graph import DaskDataset, shared
+from .progress import reports_to
+
+_RESULTS_PER_PARTITION = 1 << 22
+_ROWS_PER_FILE = 1 << 23
+
+
+def scan_parquet(
+    path: Paths,
+    *,
+    columns: Sequence[str] | None = None,
+    filters: Sequence[Any] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> ParquetScan:
+    """Choose columns and rows of parquet files, to pass to a classifier in place of a path.
+
+    Parameters
+    ----------
+    path : str, path or list of them
+        Files, folders or globs, local or fsspec URLs. Hive keys (``month=1/``) become columns.
+    columns : list of str, optional
+        The features. The label and the weight need not be listed.
+    filters : list, optional
+        ``(column, operator, value)`` terms that must all hold, or a list of such lists, one of which must.
+    storage_options : dict, optional
+        Passed to fsspec, here and on the workers.
+    """
+    return ParquetScan(path, columns, filters, storage_options)
+
+
+class ParquetSource:
+    named = True
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan, self.columns, self.all_columns = scan, scan.columns, scan.all_columns
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
+        types = fitted.types_by(features, label) if fitted else None
+        reader = self._scan.reader(labelled_columns(features, label, weight), types)
+        schema = Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
+        folds = [partial(_fold, part, features, label, weight) for part in self._scan.splits(n_tasks())]
+        node, n_rows = shared(reader), self._scan.n_rows
+        return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
+        import dask.dataframe as dd  # slow to import, and fitting does without it
+
+        reader = self._scan.reader([*features, *keep, ROW], scorer.schema.types_by(features))
+        n_results = self._scan.n_rows * (len(scorer.names) + len(keep))
+        parts = self._scan.splits(max(n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
+        nodes = shared(reader), shared(scorer)
+        scored = [dask.delayed(partial(_score, part, features, keep))(*nodes) for part in parts]
+        divisions = self._scan.row_bounds(parts)
+        with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
+            return dd.from_delayed(scored, _score([], features, keep, reader, scorer), divisions, verify_meta=False)
+
+    def write(
+        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+    ) -> None:
+        """Write the columns to `keep` and the results to a folder, with one parquet file for each task."""
+        filesystem, folder = url_to_fs(url, **storage_options)
+        filesystem.makedirs(folder, exist_ok=True)
+        parts = self._scan.splits(max(n_tasks(), -(-self._scan.n_rows // _ROWS_PER_FILE)))
+        nodes = shared(self._scan.reader(features + keep, results.schema.types_by(features))), shared(results)
+        with reports_to(Meter(self._scan.n_rows, len(parts))) as report:
+            jobs = (
+                partial(_write, part, features, keep, filesystem, f"{folder}/part-{i:05}.parquet", report)
+                for i, part in enumerate(parts)
+            )
+            dask.compute(*(dask.delayed(job)(*nodes) for job in jobs))
+
+
+def _write(
+    row_groups: Split,
+    features: list[str],
+    keep: list[str],
+    filesystem: Any,
+    path: str,
+    report: Callable[[int, int], None],
+    reader: Reader,
+    results: Columns,
+) -> None:
+    schema = pa.schema([*map(reader.schema.field, keep), *results.fields])
+    plain = pa.schema([(f.name, f.type.value_type if f.type in (TEXT, BYTES) else f.type) for f in schema])
+    with filesystem.open(path, "wb") as file, pq.ParquetWriter(file, plain) as writer:
+        for table in reader.tables(row_groups):
+            writer.write_table(pa.table([*table.select(keep).columns, *results(table.select(features))], schema=plain))
+            report(len(table), 0)
+    report(0, 1)
+
+
+def _fold(
+    row_groups: Split,
+    features: list[str],
+    label: str,
+    weight: str | None,
+    reader: Reader,
+    aggregate: Aggregate[State],
+) -> State:
+    parts = ((t.select(features), t[label], None if weight is None else t[weight]) for t in reader.tables(row_groups))
+    return fold_all(aggregate, (batch for part in parts for batch in batches(*part)))
+
+
+def _score(row_groups: Split, features: list[str], keep: list[str], reader: Reader, scorer: Scorer) -> Any:
+    import pandas as pd
+
+    from .results import as_partition
+
+    plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in (*keep, ROW)])
+    results, tables = [allocate(scorer, 0)], [plain.empty_table()]
+    for table in reader.tables(row_groups):
+        results.append(score_all(scorer, table.select(features)))
+        tables.append(table.select(plain.names).cast(plain))
+    # Arrow-backed columns keep large integer keys exact, where NumPy's would become floats around a null.
+    kept = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
+    kept.index = kept.pop(ROW).to_numpy(np.int64)
+    return as_partition(scorer, np.concatenate(results), kept)

@@ -1,0 +1,90 @@
+"""What a fitted estimator shows of its model."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+
+from ..core.analysis.summary import importances
+from ..core.encoding.encoders import UNCUT, Categories, Intervals
+
+
+class FittedAttributes:
+    """All that a fit learns is one immutable core model, `model_`, and these are views of it."""
+
+    model_: Any
+
+    @property
+    def _is_fitted(self) -> bool:
+        return "model_" in vars(self)
+
+    @property
+    def _model(self) -> Any:
+        if not self._is_fitted:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The sorted classes, in the label's own type."""
+        return self._model.counts.classes.labels
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._model.schema.names)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self._model.schema.named:
+            raise AttributeError("feature_names_in_ is set only by a fit on named columns.")
+        return np.array(self._model.schema.names, object)
+
+    @property
+    def n_categories_(self) -> np.ndarray:
+        """Per feature, its categories or bins, with one for missing if seen and one for unseen values."""
+        return self._model.counts.encoding.sizes + 1
+
+    @property
+    def categories_(self) -> dict[str, np.ndarray]:
+        """The values that have a category of their own, by feature. Dates are in microseconds."""
+        return {name: e.values.copy() for name, e in self._encoders.items() if isinstance(e, Categories)}
+
+    @property
+    def cuts_(self) -> dict[str, np.ndarray]:
+        """The cuts of the features that were binned. A value on a cut lies in the upper bin."""
+        return {name: e.cuts.copy() for name, e in self._encoders.items() if isinstance(e, Intervals) and e != UNCUT}
+
+    @property
+    def pooled_features_(self) -> list[str]:
+        """The features whose rarer values share one category."""
+        return [name for name, e in self._encoders.items() if isinstance(e, Categories) and e.pooled]
+
+    @property
+    def coarsened_features_(self) -> list[str]:
+        """The features that were given fewer bins or categories, to fit ``max_table_size``."""
+        return [self._model.schema.names[j] for j in self._model.coarsened]
+
+    @property
+    def table_size_(self) -> int:
+        """The bytes that the counts take."""
+        return int(self._model.nbytes)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's mutual information with the class, scaled to sum to 1."""
+        return importances(self._model)
+
+    @property
+    def edges_(self) -> list[tuple[str, str]]:
+        """Each parent and child, by name. In AODE, A2DE and hidden naive Bayes, that is every pair."""
+        names = self._model.schema.names
+        return [(names[parent], names[child]) for parent, child in self._model.edges.tolist()]
+
+    @property
+    def dependencies_(self) -> np.ndarray:
+        """The matrix of I(X_i; X_j | Y), in nats. The naive Bayes models have none."""
+        return self._model.dependencies()
+
+    @property
+    def _encoders(self) -> dict[str, Any]:
+        return dict(zip(self._model.schema.names, self._model.counts.encoding.encoders, strict=True))

@@ -1,0 +1,130 @@
+"""From what a user passes as `X`, `y` and `sample_weight` to a backend's source and data set."""
+
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.utils.validation import check_array, column_or_1d
+
+from ..core.contracts.aggregate import Dataset
+from ..core.contracts.source import Source
+from ..core.data.frames import is_pandas, is_polars, to_column
+from ..core.data.schema import Schema, require_columns
+from ..core.reading.parquet.scan import ParquetScan
+from ..memory import MemorySource
+
+
+def source_of(X: Any, n_jobs: int | None) -> Source:
+    """The backends are imported on first use, so that data in memory never waits for Dask."""
+    if _is_path(X) or (isinstance(X, list | tuple) and X and all(map(_is_path, X))):
+        X = ParquetScan(X)
+    if hasattr(type(X), "labelled"):  # already a source
+        return X
+    if isinstance(X, ParquetScan):
+        from ..dask.scan import ParquetSource
+
+        return ParquetSource(X)
+    if type(X).__module__.startswith("pyspark.sql"):
+        from ..spark.backend.frame import as_source
+
+        return as_source(X)
+    if _is_dask(X):
+        from ..dask.collections import ArraySource, FrameSource
+
+        if not hasattr(type(X), "ndim") or X.ndim != 2:
+            raise ValueError(
+                f"X must be a Dask DataFrame or a two-dimensional Dask Array, not this {type(X).__name__}."
+            )
+        return FrameSource(X) if hasattr(X, "columns") else ArraySource(X)
+    return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
+
+
+def _is_path(X: Any) -> bool:
+    return isinstance(X, str | os.PathLike)
+
+
+def _is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__")
+
+
+def _in_memory(X: Any) -> Any:
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and X.size:
+        return X
+    if is_polars(X) or ((is_pandas(X) or np.ma.isMaskedArray(X)) and X.ndim == 2):
+        return X
+    if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
+        return pa.table(X)
+    if hasattr(X, "collect"):
+        raise TypeError(f"X is a lazy {type(X).__name__}. Collect it, or pass its parquet files.")
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+        X = np.array(X, object)  # or NumPy would turn the numbers into text too
+    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)
+    return X if sparse.issparse(X) else np.asarray(X)
+
+
+def dataset_of(source: Source, y: Any, sample_weight: Any, estimator: str, fitted: Schema | None = None) -> Dataset:
+    """The rows to fit or, given the `fitted` schema, to evaluate."""
+    if y is None:
+        raise ValueError(
+            f"{estimator} requires y to be passed, but the target y is None. Give labels, or a column's name."
+        )
+    label = _per_row(source, y, "label")
+    weight = None if sample_weight is None else _per_row(source, sample_weight, "weight")
+    taken = [name for name in (label, weight) if isinstance(name, str)]
+    features = features_of(source, estimator, fitted, taken)
+    return source.labelled(features, label, weight, fitted)
+
+
+def features_of(source: Source, estimator: str, fitted: Schema | None, taken: list[str]) -> list[str]:
+    """The source's names for the features: matched by name where both sides have names, else by position."""
+    by_name = fitted is not None and fitted.named and source.named
+    features = fitted.names if fitted and by_name else [name for name in source.columns if name not in taken]
+    if source.named:
+        require_columns(features, source.all_columns, "feature")
+    if fitted and len(features) != len(fitted.names):
+        raise ValueError(
+            f"X has {len(features)} features, but {estimator} is expecting {len(fitted.names)} features as input."
+        )
+    return features
+
+
+def require_named(source: Source, names: list[str], role: str) -> None:
+    if names and not source.named:
+        raise ValueError(f"The {role} column {names[0]!r} is given by name, but X has no column names.")
+    require_columns(names, source.all_columns, role)
+
+
+def _per_row(source: Source, given: Any, role: str) -> Any:
+    """A column's name, or a one-dimensional container of one value per row."""
+    if isinstance(given, str):
+        require_named(source, [given], role)
+        return given
+    if _is_dask(given):
+        if isinstance(source, MemorySource):
+            given = given.compute()
+            if is_pandas(given) and is_pandas(source.data) and not given.index.equals(source.data.index):
+                raise ValueError(f"X and its {role}s are indexed differently. Put them in one DataFrame.")
+            return _per_row(source, given, role)
+        if given.ndim == 2 and len(getattr(given, "columns", ())) == 1:
+            return given[given.columns[0]]
+        if given.ndim != 1:
+            raise ValueError(f"The {role}s must be one column, not {given.ndim} dimensions.")
+        return given
+    if np.isscalar(given) and role == "weight":
+        raise ValueError(f"sample_weight must be a column's name or hold one weight per row, not {given!r}.")
+    if np.ma.isMaskedArray(given) and given.ndim == 1:
+        return to_column(given, role)
+    if type(given).__module__.startswith("pandas") and not is_pandas(given):
+        import pandas as pd  # which is already loaded
+
+        return pd.Series(given)  # NumPy would make floats of nullable integers and booleans
+    is_column = isinstance(given, pa.Array | pa.ChunkedArray) or hasattr(given, "__arrow_c_stream__")
+    if (is_column or is_pandas(given)) and len(getattr(given, "shape", (0,))) == 1:
+        return given
+    if isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
+        given = np.array(given, object)  # or NumPy would spell NaN as text
+    return column_or_1d(given, warn=True)

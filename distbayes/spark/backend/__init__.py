@@ -1,0 +1,1 @@
+"""Running aggregates and outputs over Spark's partitions. Nothing here knows a model."""

@@ -1,0 +1,27 @@
+"""An executor's complaint about the data, raised as it would be on the driver."""
+
+import builtins
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pyspark.errors import PythonException
+
+from ...core.contracts.version import REMEDY
+
+_KINDS = "ValueError|TypeError|OSError|FileNotFoundError|ImportError|Outgrown"
+_COMPLAINT = re.compile(rf"^(?:[\w.]+\.)?({_KINDS}): (.+)$", re.MULTILINE)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        text = str(error) if isinstance(error, PythonException) else str(getattr(error, "java_exception", error))
+        if "No module named 'distbayes'" in text:
+            raise ImportError(f"A Spark executor has no distbayes. {REMEDY}") from error
+        if complaints := _COMPLAINT.findall(text):
+            kind, message = complaints[-1]
+            raise getattr(builtins, kind, ValueError)(message) from error
+        raise

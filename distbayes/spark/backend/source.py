@@ -1,0 +1,124 @@
+"""What a DataFrame and a direct scan of parquet have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructField
+
+from ...core.contracts.output import Columns, Scorer, ScorerColumns
+from ...core.data.batch import Batch, batches
+from ...core.data.frames import Table
+from ...core.data.schema import Schema, labelled_columns, positional_names, require_columns
+from .datatypes import arrow_type, spark_type
+from .errors import plain_errors
+from .progress import watching
+from .reduce import Records, SparkDataset
+from .transport import Parcel
+from .vectors import as_matrix
+
+Compute = Callable[[pa.Table], list[pa.Array]]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A DataFrame, and how an executor turns one of its partitions into tables of the wanted columns."""
+
+    frame: DataFrame
+    tables: Callable[[Records], Iterator[pa.Table]]
+    schema: pa.Schema
+    n_partitions: int | None = None
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    """Plain columns, or with a `width`, one column of vectors."""
+
+    names: list[str]
+    width: int | None = None
+
+    def of(self, table: pa.Table) -> Table:
+        if self.width is None:
+            return table.select(self.names)
+        return as_matrix(table[self.names[0]], self.width, self.names[0])
+
+    def types(self, schema: pa.Schema) -> pa.Schema:
+        if self.width is None:
+            return pa.schema(map(schema.field, self.names))
+        return pa.schema([(name, pa.float64()) for name in positional_names(self.width)])
+
+
+class SparkSource(ABC):
+    spark: SparkSession
+    columns: list[str]
+    all_columns: list[str]
+    named = True
+
+    @abstractmethod
+    def read(self, columns: list[str], fitted: Mapping[str, pa.DataType] | None) -> Reading: ...
+
+    @abstractmethod
+    def append(
+        self,
+        compute: Compute,
+        inputs: list[str],
+        fields: list[StructField],
+        keep: Sequence[str] | None,
+        fitted: Mapping[str, pa.DataType] | None,
+    ) -> DataFrame:
+        """The columns to `keep` (all, if None), followed by the `fields` that are computed from the `inputs`."""
+
+    def require_labels(self, label: str, weight: str | None) -> None:
+        require_columns([label], self.all_columns, "label")
+        require_columns([weight] if weight else [], self.all_columns, "weight")
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+        return self.dataset(FeatureColumns(features), label, weight, fitted)
+
+    def dataset(self, features: FeatureColumns, label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+        named = features.width is None
+        types = fitted.types_by(features.names, label) if fitted and named else None
+        reading = self.read(labelled_columns(features.names, label, weight), types)
+        schema = Schema(features.types(reading.schema), reading.schema.field(label), named)
+        to_batches = partial(_batches, reading.tables, features, label, weight)
+        return SparkDataset(schema, reading.frame, to_batches, reading.n_partitions)
+
+    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> DataFrame:
+        return self._with_results(ScorerColumns(scorer), features, keep)
+
+    def write(
+        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+    ) -> None:
+        """Write the columns to `keep` and the results to a folder of parquet files, as Spark's settings allow."""
+        with plain_errors(), watching(self.spark):
+            self._with_results(results, features, keep).write.parquet(url)
+
+    def _with_results(self, results: Columns, features: list[str], keep: list[str]) -> DataFrame:
+        fields = [StructField(field.name, spark_type(field.type)) for field in results.fields]
+        types = [arrow_type(field.dataType) for field in fields]
+        compute = partial(_compute, Parcel(self.spark, results), features, types)
+        return self.append(compute, features, fields, keep, results.schema.types_by(features))
+
+
+def _compute(parcel: Parcel, features: list[str], types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
+    return [column.cast(type_) for column, type_ in zip(parcel.open()(table.select(features)), types, strict=True)]
+
+
+def require_free(fields: list[StructField], kept: Sequence[str]) -> None:
+    if clashes := [field.name for field in fields if field.name.lower() in map(str.lower, kept)]:
+        raise ValueError(f"The output column {clashes[0]!r} already exists. Rename or drop one of them.")
+
+
+def _batches(
+    tables: Callable[[Records], Iterator[pa.Table]],
+    features: FeatureColumns,
+    label: str,
+    weight: str | None,
+    records: Records,
+) -> Iterator[Batch]:
+    for table in tables(records):
+        yield from batches(features.of(table), table[label], None if weight is None else table[weight])

@@ -1,0 +1,1 @@
+"""The `pyspark.ml` estimator and model, and their Params."""

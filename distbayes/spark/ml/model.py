@@ -1,0 +1,139 @@
+"""A fitted classifier as a `pyspark.ml` model."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from pyspark.ml import Model as Transformer
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWriter
+from pyspark.sql import DataFrame
+
+from ...core.contracts.progress import showing
+from ...core.data.schema import require_columns
+from ...core.models.base import Model
+from ...core.storage import model_file
+from ..backend.frame import as_source, column
+from ..backend.reduce import Records
+from ..backend.source import FeatureColumns, SparkSource
+from ..backend.transport import PIECES, Parcel, as_pieces, fetch
+from .outputs import VECTORS, Outputs, is_numeric, output_field
+from .params import BayesParams, ParamsWriter
+
+if TYPE_CHECKING:
+    from ...core.analysis.evaluation import Evaluation
+    from ...estimators.base import BayesClassifier
+
+
+class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
+    """What every estimator's `fit` returns. `transform` keeps all rows and columns, and adds its own.
+
+    Set an output column's Param to "" to leave that column out.
+    """
+
+    __module__ = "distbayes.spark"  # saved pipelines record it, so it must be the public one
+
+    def __init__(self, model: Model, **params: Any) -> None:
+        super().__init__(**params)
+        self._model = model
+        self._parcel: tuple[Any, Parcel] | None = None
+
+    @classmethod
+    def from_local(cls, estimator: "BayesClassifier") -> Self:
+        """The model of a fitted scikit-learn estimator. One fitted without column names takes `featuresCol`."""
+        model = estimator._model
+        named = {"featuresCols": model.schema.names} if model.schema.named else {}
+        return cls(model, labelCol=model.counts.classes.name, **named)
+
+    def to_local(self) -> "BayesClassifier":
+        """The same model as a scikit-learn estimator, which can be inspected, updated and saved as one file."""
+        from ...estimators.classifiers import estimator_of  # executors import this module, and do without scikit-learn
+
+        return estimator_of(self._model)
+
+    @property
+    def classes(self) -> list[Any]:
+        """The sorted classes: the order of the vectors, and what indexes refer to."""
+        return self._model.counts.classes.labels.tolist()
+
+    @property
+    def numClasses(self) -> int:
+        return len(self._model.counts.classes)
+
+    @property
+    def numFeatures(self) -> int:
+        return len(self._model.schema.names)
+
+    def _features(self, source: SparkSource) -> FeatureColumns:
+        fitted = self._model.schema
+        features = self._feature_columns(source, self.numFeatures)
+        if features is None:
+            require_columns([self.getOrDefault("featuresCol")], source.all_columns, "featuresCol")
+            raise ValueError("A scan has no vectors. Set featuresCols.")
+        if features.width is None and len(features.names) != self.numFeatures:
+            raise ValueError(
+                f"featuresCols names {len(features.names)} columns, but the model has {self.numFeatures} features."
+            )
+        return FeatureColumns(fitted.names) if set(features.names) == set(fitted.names) else features
+
+    def _transform(self, dataset: Any) -> DataFrame:
+        source, classes, label = as_source(dataset), self._model.counts.classes, self.getOrDefault("labelCol")
+        features, params = self._features(source), [*VECTORS, "predictionCol", "predictedLabelCol"]
+        if label in source.all_columns and not is_numeric(classes):
+            params.append("indexedLabelCol")
+        params = [param for param in params if self.getOrDefault(param)]
+        inputs = list(dict.fromkeys(features.names + [label] * ("indexedLabelCol" in params)))
+        if self._parcel is None or self._parcel[0] is not source.spark:  # once a session, however many calls
+            self._parcel = source.spark, Parcel(source.spark, self._model)
+        fields = [output_field(param, self.getOrDefault(param), classes) for param in params]
+        fitted = None if features.width else self._model.schema.types_by(features.names, label)
+        scored = source.append(Outputs(self._parcel[1], features, label, params), inputs, fields, None, fitted)
+        metadata = {"ml_attr": {"num_attrs": len(classes)}}
+        for name in (self.getOrDefault(param) for param in params if param in VECTORS):
+            scored = scored.withColumn(name, array_to_vector(column(name))).withMetadata(name, metadata)
+        return scored
+
+    def evaluate(self, dataset: Any, label: str | None = None, weightCol: str | None = None) -> "Evaluation":
+        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass. `label` defaults to `labelCol`."""
+        from ...core.analysis.evaluation import evaluate  # which needs pandas
+
+        source, label = as_source(dataset), label or self.getOrDefault("labelCol")
+        source.require_labels(label, weightCol)
+        with showing(self.getOrDefault("progress")):
+            return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
+
+    def _repr_html_(self) -> str:
+        return self.to_local()._repr_html_()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_parcel": None}
+
+    def write(self) -> MLWriter:
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> MLReader["BayesModel"]:
+        return _Reader()
+
+
+class _Writer(ParamsWriter):
+    """The model file goes in rows of a parquet table, which reaches any storage that Spark can."""
+
+    def saveImpl(self, path: str) -> None:
+        parcel = Parcel(self.sparkSession, model_file.to_bytes(self.instance._model))
+
+        def emit(records: Records) -> Records:
+            return (piece for _ in records for piece in as_pieces(0, parcel.open()))
+
+        pieces = self.sparkSession.range(1, numPartitions=1).mapInArrow(emit, PIECES)
+        pieces.write.option("maxRecordsPerFile", 8).parquet(f"{path}/data")
+        super().saveImpl(path)  # last, since it is what marks a saved model
+
+
+class _Reader(MLReader[BayesModel]):
+    def load(self, path: str) -> BayesModel:
+        metadata = DefaultParamsReader.loadMetadata(path, self.sparkSession)
+        if metadata["class"] != "distbayes.spark.BayesModel":
+            raise ValueError(f"{path!r} holds a {metadata['class']}, not a BayesModel.")
+        model = BayesModel(model_file.from_bytes(fetch(self.sparkSession.read.parquet(f"{path}/data")), path))
+        model._resetUid(metadata["uid"])
+        DefaultParamsReader.getAndSetParams(model, metadata)
+        return model
