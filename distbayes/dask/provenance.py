@@ -13,6 +13,7 @@ import pyarrow as pa
 from dask.base import tokenize
 
 from ..core.data.text import TEXT
+from ..core.data.values import value_type
 from ..core.reading.parquet.scan import ParquetScan
 from ..core.reading.unify import read_type
 from .datatypes import declared_type
@@ -22,24 +23,22 @@ _OPTIONS = ("columns", "storage_options", "calculate_divisions", "split_row_grou
 
 
 def scan_behind(frame: dd.DataFrame) -> ParquetScan | None:
-    simplified = frame.simplify()
-    reads = [step for step in simplified.expr.walk() if type(step).__name__ != "Projection"]
-    if len(reads) != 1 or not _is_plain_read(read := reads[0]):
-        return None
-    with suppress(OSError, ValueError, KeyError):  # Dask may still read what a scan refuses, or what has moved
+    """A scan of the frame's rows, or None if Dask has to read them.
+
+    Dask has no public way to tell a frame's path, so that is taken from its expression, and treated as a guess: a
+    fresh read of the path must give the same token. Should Dask's internals change, only the shortcut is lost.
+    """
+    with suppress(Exception):  # Dask may also read what a scan refuses, or what has moved
+        simplified = frame.simplify()
+        (read,) = (step for step in simplified.expr.walk() if type(step).__name__ != "Projection")
+        if read.operand("filesystem") != "fsspec" or read.kwargs.keys() - {"dtype_backend"}:
+            return None  # with a file system or an opener of the user's, the path could mean some other storage
         again = dd.read_parquet(read.path, **{name: read.operand(name) for name in _OPTIONS}, **read.kwargs)
-        # A token covers every option and the state of every file.
-        if tokenize(again[list(frame.columns)].simplify()) == tokenize(simplified):
+        if tokenize(again[list(frame.columns)].simplify()) == tokenize(simplified):  # of every option and file
             scan = ParquetScan(read.path, list(frame.columns), storage_options=read.storage_options)
-            if scan.is_literal and _has_same_files(frame, scan) and _has_same_values(frame, scan):
+            if _has_same_files(frame, scan) and _has_same_values(frame, scan):
                 return scan
     return None
-
-
-def _is_plain_read(step: Any) -> bool:
-    """With a file system or an opener of the user's, the path alone could mean some other storage."""
-    is_read = type(step).__name__ == "ReadParquetFSSpec"
-    return is_read and step.operand("filesystem") == "fsspec" and step.kwargs.keys() <= {"dtype_backend"}
 
 
 def _has_same_files(frame: dd.DataFrame, scan: ParquetScan) -> bool:
@@ -49,10 +48,16 @@ def _has_same_files(frame: dd.DataFrame, scan: ParquetScan) -> bool:
 
 
 def _has_same_values(frame: dd.DataFrame, scan: ParquetScan) -> bool:
+    """Dask widens no column over the files, prefers a stored column to a hive key, and types keys in its own way."""
+
     def agrees(name: str, dtype: Any, type_: pa.DataType) -> bool:
         is_categorical = isinstance(dtype, pd.CategoricalDtype)
-        if (keys := scan.key_values(name)) is not None:
-            return is_categorical and set(dtype.categories) == keys
+        if name in scan.key_values:
+            keys = pa.array(scan.key_values[name]).cast(value_type(type_)).to_pylist()
+            return is_categorical and set(dtype.categories) == set(keys)
         return type_ == (TEXT if is_categorical else read_type(declared_type(dtype, name)))
 
+    stored, *others = scan.file_schemas
+    if others or scan.key_values.keys() & set(stored.names):
+        return False
     return all(map(agrees, scan.columns, frame.dtypes, scan.reader(scan.columns).schema.types))

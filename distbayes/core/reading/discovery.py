@@ -3,22 +3,54 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from glob import has_magic
-from itertools import takewhile
-from typing import Any
+from itertools import product, takewhile
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
+import pyarrow as pa
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
+
+from .hive import Keys, keys_of
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _TABLE_MARKERS = {"_delta_log": "a Delta table", ".hoodie": "a Hudi table", "_spark_metadata": "a Spark streaming sink"}
+_TABLE_MARKERS["metadata"] = "an Iceberg table"  # if it holds a *.metadata.json
 _MARKED = re.compile(r"(.*?)/(_delta_log/|\.hoodie/|_spark_metadata/|metadata/.*\.metadata\.json$)")
 
 
-def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, list[str], str]:
-    """The file system, the data files in order, and the deepest folder that holds all the paths."""
+class File(NamedTuple):
+    filesystem: AbstractFileSystem
+    path: str
+    keys: Keys
+
+    @property
+    def is_local(self) -> bool:
+        return "local" in self.filesystem.protocol
+
+    @contextmanager
+    def named_in_errors(self, format_name: str) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError) as error:
+            is_csv = re.search(r"\.(csv|tsv|txt)[^/]*$", self.path.lower())
+            hint = " For CSV, load it with pandas.read_csv or dask.dataframe.read_csv." if is_csv else ""
+            kind = OSError if isinstance(error, OSError) and error.errno else ValueError
+            raise kind(
+                f"Cannot read {self.path!r} as {format_name}: {str(error).strip().rstrip('.')}.{hint}"
+            ) from error
+
+
+class Listing(NamedTuple):
+    files: list[File]  # in order, each with the hive keys below the deepest folder that holds all the paths
+    keys_above: Keys  # those of that folder itself
+
+
+def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> Listing:
     urls = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not urls:
         raise ValueError("The list of parquet paths is empty.")
@@ -29,9 +61,12 @@ def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> tuple
         raise ValueError("All parquet paths must be on the same kind of storage.")
     listings = {path: _list(filesystem, path) for path in dict.fromkeys(path.rstrip("/") for _, path in located)}
     roots = {root for root, _ in listings.values()}
-    _refuse_table_formats(filesystem, {folder for root in roots for folder in _with_ancestors(root)})
+    ancestors = {str(folder) for root in roots for folder in PurePosixPath(root).parents if folder.name}
+    _refuse_table_formats(filesystem, {*filter(None, roots), *ancestors})
     files = [file for _, path in located for file in listings[path.rstrip("/")][1]]
-    return filesystem, files, posixpath.commonpath(list(roots))
+    root = posixpath.commonpath(list(roots))
+    listed = [File(filesystem, file, keys_of(posixpath.dirname(file)[len(root) :])) for file in files]
+    return Listing(listed, keys_of(root))
 
 
 def _list(filesystem: AbstractFileSystem, path: str) -> tuple[str, list[str]]:
@@ -67,20 +102,11 @@ def _natural(path: str) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", path))]
 
 
-def _with_ancestors(folder: str) -> list[str]:
-    parts = folder.split("/")
-    return [path for depth in range(len(parts)) if (path := "/".join(parts[: depth + 1]))]
-
-
 def _refuse_table_formats(filesystem: AbstractFileSystem, folders: set[str]) -> None:
-    for folder in sorted(folders):
-        kinds = [kind for marker, kind in _TABLE_MARKERS.items() if filesystem.exists(f"{folder}/{marker}")]
-        metadata = f"{folder}/metadata"
-        listed = filesystem.ls(metadata, detail=False) if filesystem.isdir(metadata) else []
-        if any(file.endswith(".metadata.json") for file in listed):
-            kinds.append("an Iceberg table")
-        if kinds:
+    for folder, (marker, kind) in product(sorted(folders), _TABLE_MARKERS.items()):
+        path = f"{folder}/{marker}"
+        if filesystem.exists(path) and (marker != "metadata" or any(map(_MARKED.match, filesystem.find(path)))):
             raise ValueError(
-                f"{folder!r} is {kinds[0]}, whose folder also holds deleted or uncommitted rows. "
+                f"{folder!r} is {kind}, whose folder also holds deleted or uncommitted rows. "
                 "Load it as a DataFrame with that format's reader, and pass the DataFrame."
             )

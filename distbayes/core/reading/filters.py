@@ -1,7 +1,6 @@
 """Row filters, written as for pandas and Dask: `[(column, operator, value), ...]`, or a list of such lists."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -40,17 +39,12 @@ class Filters:
 
     @property
     def columns(self) -> list[str]:
-        if not all(self.alternatives):
-            return []
-        return list(dict.fromkeys(name for terms in self.alternatives for name, _, _ in terms))
+        names = dict.fromkeys(name for terms in self.alternatives for name, _, _ in terms)
+        return list(names) if all(self.alternatives) else []  # an alternative with no terms passes every row
 
-    @property
-    def negated(self) -> set[str]:
-        return {name for terms in self.alternatives for name, op, _ in terms if op in ("!=", "not in")}
-
-    def on(self, columns: Container[str]) -> Self:
-        """The weaker filter that looks at these columns only."""
-        return type(self)([[term for term in terms if term[0] in columns] for terms in self.alternatives])
+    def only(self, keep: Callable[[str, str], bool]) -> Self:
+        """The weaker filter that is left with only the terms whose column and operator pass `keep`."""
+        return type(self)([[term for term in terms if keep(*term[:2])] for terms in self.alternatives])
 
     def expression(self, schema: pa.Schema) -> pc.Expression:
         def typed(terms: list[Term]) -> list[Term]:
@@ -61,17 +55,12 @@ class Filters:
     def mask(self, table: pa.Table) -> np.ndarray:
         """Which rows pass."""
         mask = np.zeros(len(table), bool)
-        with self._explained():
+        try:
             numbered = table.append_column("\0row", [np.arange(len(table))])
             mask[numbered.filter(self.expression(table.schema))["\0row"].to_numpy()] = True
-        return mask
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
         except (pa.ArrowException, TypeError, ValueError) as error:
             raise ValueError(f"The filters {self.alternatives} do not suit their columns' types: {error}") from None
+        return mask
 
 
 def _is_term(term: Any) -> bool:

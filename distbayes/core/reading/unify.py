@@ -1,7 +1,7 @@
 """One schema for files that disagree."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
@@ -10,6 +10,7 @@ from ..data.values import value_type
 
 
 def read_type(type_: pa.DataType) -> pa.DataType:
+    """The type in which a stored column is read: text of any kind becomes a dictionary."""
     values = value_type(type_)
     if not is_text(values) or pa.types.is_fixed_size_binary(values):
         return type_
@@ -38,6 +39,12 @@ def unify(schemas: Mapping[pa.Schema, str]) -> tuple[dict[str, pa.DataType], dic
             types[name] = pa.null()
             conflicts[name] = f"Column {name!r} is {where}. Cast it to one type, or leave it out."
     return types, conflicts
+
+
+def disputed_columns(schemas: Iterable[pa.Schema]) -> set[str]:
+    """The columns to which the schemas give more than one type."""
+    typed = {(field.name, read_type(field.type)) for schema in schemas for field in schema if field.type != pa.null()}
+    return {name for name, count in Counter(name for name, _ in typed).items() if count > 1}
 
 
 def _widest(types: list[pa.DataType]) -> pa.DataType:
