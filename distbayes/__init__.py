@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .core.contracts.version import __version__
+
 if TYPE_CHECKING:
     from .estimators.classifiers import (
         A2DEClassifier,
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     )
     from .estimators.univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
-__version__ = "0.2.0"
 __all__ = [
     "A2DEClassifier",
     "AODEClassifier",
@@ -30,6 +31,7 @@ __all__ = [
     "NormalEstimator",
     "TANClassifier",
     "WeightedKDBClassifier",
+    "__version__",
     "load",
 ]
 
@@ -39,12 +41,8 @@ def __getattr__(name: str) -> Any:
     if name in ("dask", "plot", "spark"):
         return import_module(f".{name}", __name__)
     if name in __all__:
-        return getattr(
-            import_module(
-                ".estimators.univariate" if name.endswith("Estimator") else ".estimators.classifiers", __name__
-            ),
-            name,
-        )
+        module = "univariate" if name.endswith("Estimator") else "classifiers"
+        return getattr(import_module(f".estimators.{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

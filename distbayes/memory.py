@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from .core.contracts.aggregate import Aggregate, Reporting, State, fold_all, merge_all
-from .core.contracts.output import Scorer, allocate, score_rows
+from .core.contracts.aggregate import Aggregate, Reporting, Result, State, fold_all, merge_all
+from .core.contracts.output import ArrayOutput, Output
 from .core.contracts.progress import Meter, watch
-from .core.data.batch import Column, batches, split
+from .core.contracts.source import Source
+from .core.data.batch import ArrowColumn, batches, split
 from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, types_of
 from .core.data.schema import Schema
-
-Result = TypeVar("Result")
 
 _CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
 
 
-class MemorySource:
+class MemorySource(Source):
     def __init__(self, data: Any, n_threads: Callable[[], int]) -> None:
         self.data, self._n_threads = data, n_threads
         self.columns, self.named = column_names(data)
@@ -31,12 +29,14 @@ class MemorySource:
         schema = Schema(types_of(table), pa.field(label_name(label), labels.type), self.named)
         return MemoryDataset(schema, table, labels, weights, self._ranges(table))
 
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> np.ndarray:
+    def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         if keep:
             raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
         table = select_to_score(self.data, features)
-        out = allocate(scorer, table.shape[0])
-        _in_threads(lambda rows: score_rows(scorer, table, out, rows), self._ranges(table))
+        if not isinstance(output, ArrayOutput):
+            return output.to_pandas(table)
+        out = output.allocate(table.shape[0])
+        _in_threads(lambda rows: output.fill_rows(table, rows, out), self._ranges(table))
         return out
 
     def _ranges(self, table: Table) -> list[range]:
@@ -49,8 +49,8 @@ class MemorySource:
 class MemoryDataset:
     schema: Schema
     table: Table
-    labels: Column
-    weights: Column | None
+    labels: ArrowColumn
+    weights: ArrowColumn | None
     ranges: list[range]
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from distbayes import KDBClassifier
-from distbayes.core.contracts import progress
+from distbayes.display import progress
 
 from .helpers import cut_up, discrete_table, write_parts
 

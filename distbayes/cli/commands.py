@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .options import Parameters, Run, StorageOptions, option, with_groups
+from ..core.models.catalogue import MODELS
+from .options import ModelOptions, Run, StorageOptions, given_settings, option, with_groups
 
 app = typer.Typer(
     help="Bayesian network classifiers for partitioned parquet.",
@@ -13,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Kind = Literal["weighted-kdb", "nb", "tan", "kdb", "aode", "a2de", "hnb", "flexible-nb"]
+Kind: Any = Literal[tuple(MODELS)]
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A parquet file, folder or quoted glob, local or a URL.")]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, local or a URL.")]
 Label = Annotated[str | None, option("The label, if it is not the column that was fitted.", metavar="COL")]
@@ -36,19 +37,18 @@ def fit(
     data: Data,
     label: Annotated[str, option("The column to predict.", metavar="COL")],
     output: Annotated[str, option("The model file to write.", "--output", "-o", metavar="MODEL")],
-    parameters: Parameters,
+    parameters: ModelOptions,
     run: Run,
     model: Annotated[Kind, option("By default, weighted-kdb: the most accurate.")] = "weighted-kdb",
     weight: Weight = None,
     columns: Annotated[list[str] | None, _columns("Use only these features.", "--column")] = None,
     exclude: Annotated[list[str] | None, _columns("Leave this column out.", "--exclude")] = None,
-    categorical: Annotated[list[str] | None, _columns("Take these numbers as categories.", "--categorical")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a model and save it."""
     from . import jobs
 
-    estimator = jobs.estimator_for(model, parameters.given() | {"categorical_features": categorical})
+    estimator = jobs.estimator_for(model, given_settings(parameters))
     jobs.fit(estimator, data, label, weight, columns, exclude or [], jobs.ModelOutput(output, overwrite, run), run)
 
 

@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..core.contracts.source import WritingSource
 from ..core.data.schema import Schema
-from ..core.reading.parquet.scan import ParquetScan
+from ..core.reading.formats import open_scan
 from .options import Run
 
 
-class Rows(NamedTuple):
-    source: Any
+class Input(NamedTuple):
+    source: WritingSource
     columns: list[str]  # all that the data holds, which unlike the features includes a named index
     locations: list[str]  # the files and folders that an output must stay clear of
 
@@ -29,11 +30,11 @@ class Rows(NamedTuple):
 class DaskEngine:
     run: Run
 
-    def open(self, data: str, fitted: Schema | None = None) -> Rows:
-        from ..dask.scan import ParquetSource
+    def open(self, data: str, fitted: Schema | None = None) -> Input:
+        from ..dask.scan import DaskScanSource
 
-        scan = ParquetScan(data, None, self.run.terms, self.run.storage)
-        return Rows(ParquetSource(scan), _named(scan.stored_columns), [data, *scan.urls])
+        scan = open_scan(data, self.run.terms, self.run.storage)
+        return Input(DaskScanSource(scan), _named(scan.stored_columns), [data, *scan.urls])
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,23 @@ class SparkEngine:
     run: Run
     spark: Any
 
-    def open(self, data: str, fitted: Schema | None = None) -> Rows:
-        from ..spark.backend.frame import FrameSource
+    def open(self, data: str, fitted: Schema | None = None) -> Input:
+        from ..spark.backend.frame import SparkFrameSource
         from ..spark.backend.loading import filtered, read_parquet
-        from ..spark.backend.scan import SparkScan
+        from ..spark.backend.scan import SparkScanSource
 
         if self.run.direct:
-            scan = ParquetScan(data, None, self.run.terms, self.run.storage)
-            return Rows(SparkScan(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
+            scan = open_scan(data, self.run.terms, self.run.storage)
+            return Input(SparkScanSource(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
         # Spark itself would read the deleted rows of a table format, and a pandas index as a feature.
         local = not self.run.table and Path(data.removeprefix("file://")).exists()
-        listed = ParquetScan(data).columns if local else None
+        listed = open_scan(data).columns if local else None
         frame = self.spark.table(data) if self.run.table else read_parquet(self.spark, data, fitted)
         files = [unquote(file) for file in frame.inputFiles()]
-        source = FrameSource(filtered(frame, self.run.terms))
-        source.columns = [name for name in _named(frame.columns) if listed is None or name in listed]
+        features = [name for name in _named(frame.columns) if listed is None or name in listed]
+        source = SparkFrameSource(filtered(frame, self.run.terms)).select(features)
         folders = {posixpath.dirname(file) for file in files} if self.run.table else {data}
-        return Rows(source, _named(frame.columns), [*files, *folders])
+        return Input(source, _named(frame.columns), [*files, *folders])
 
 
 def _named(columns: list[str]) -> list[str]:

@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ..core.analysis.summary import summarise
-from ..core.contracts.progress import showing
 from ..core.data.schema import require_columns
 from ..core.data.text import printable
-from ..core.models.catalogue import MODELS
-from ..core.predicting.predictions import PredictionColumns
+from ..core.models.catalogue import model_type
+from ..core.predicting.predictions import LabelsAndProbabilities
+from ..display.progress import showing
 from ..display.tables import headline, text_tables
 from ..estimators.base import BayesClassifier
 from ..estimators.classifiers import estimator_type, load
@@ -23,10 +23,10 @@ from .outputs import FolderOutput, ModelOutput
 
 
 def estimator_for(kind: str, parameters: dict[str, Any]) -> BayesClassifier:
-    estimator = estimator_type(MODELS[kind])()
+    estimator = estimator_type(model_type(kind))()
     if foreign := parameters.keys() - estimator.get_params().keys():
         raise ValueError(f"--{foreign.pop().replace('_', '-')} does not apply to --model {kind}.")
-    estimator.model_type.settings_from(estimator.set_params(**parameters))
+    estimator.set_params(**parameters)._settings()  # so that a bad value is refused before an engine starts
     return estimator
 
 
@@ -46,8 +46,8 @@ def fit(
         output.check(rows.locations)
         require_columns(columns or [], rows.source.all_columns, "chosen")
         require_columns(exclude, rows.source.all_columns, "excluded")
-        rows.source.columns = [name for name in dict.fromkeys(columns or rows.source.columns) if name not in exclude]
-        estimator.set_params(progress=not run.quiet).fit(rows.source, label, weight or None)
+        features = [name for name in dict.fromkeys(columns or rows.source.columns) if name not in exclude]
+        estimator.set_params(progress=not run.quiet).fit(rows.source.select(features), label, weight or None)
     output.publish(estimator)
     n_rows, seconds = estimator._model.counts.totals.rows, time.monotonic() - started
     size = f"{n_rows:,} rows and {estimator.n_features_in_:,} features"
@@ -60,7 +60,7 @@ def predict(model_file: str, data: str, keep: list[str] | None, output: FolderOu
         rows = engine.open(data, model.schema)
         output.check([model_file, *rows.locations])
         features = features_of(rows.source, "the model", model.schema, [])
-        kept, results = list(dict.fromkeys(keep or rows.columns)), PredictionColumns(model)
+        kept, results = list(dict.fromkeys(keep or rows.columns)), LabelsAndProbabilities(model)
         require_columns(kept, rows.source.all_columns, "keep")
         if clashes := set(kept) & set(results.fields.names):
             raise ValueError(

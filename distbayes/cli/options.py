@@ -3,12 +3,14 @@
 import inspect
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, make_dataclass
 from functools import partial, wraps
 from typing import Annotated, Any, Literal
 
 import typer
+
+from ..core.settings.classifiers import all_declarations
+from ..core.settings.declaration import Declaration
 
 
 def option(help_: str, *names: str, panel: str | None = None, metavar: str | None = None) -> Any:
@@ -69,35 +71,24 @@ def _unquoted(text: str) -> str:
     return re.sub(r"""^(['"])(.*)\1$""", r"\2", text.strip())
 
 
-def _parameter(help_: str, metavar: str | None = None) -> Any:
-    return option(help_, panel="Model parameters", metavar=metavar)
+def _model_option(declaration: Declaration) -> Any:
+    """A setting as an annotation that Typer reads. Its value stays text until `given_settings` parses it."""
+    if declaration.column_option:
+        repeatable = _input(f"{declaration.help} Repeatable.", declaration.column_option, metavar="COL")
+        return Annotated[list[str] | None, repeatable]
+    described = f"{declaration.help} Must be {declaration.accepts}."
+    return Annotated[str | None, option(described, panel="Model parameters", metavar="VALUE")]
 
 
-@dataclass(frozen=True)
-class Parameters:
-    k: Annotated[int | None, _parameter("The most parents of a feature, in the KDB models.")] = None
-    alpha: Annotated[float | None, _parameter("Additive smoothing.")] = None
-    n_bins: Annotated[str | None, _parameter("How numeric columns are cut.", "auto|none|N")] = None
-    max_categories: Annotated[str | None, _parameter("Values kept per column before pooling.", "auto|none|N")] = None
-    max_table_size: Annotated[str | None, _parameter("Memory for one copy of the counts, as in 512MB.", "SIZE")] = None
-    handle_unknown: Annotated[str | None, _parameter("What an unseen value does.", "ignore|smooth|error")] = None
-    class_prior: Annotated[str | None, _parameter("Probabilities of the sorted classes.", "P,P,...")] = None
-    min_count: Annotated[float | None, _parameter("How often a parent must occur, in aode and a2de.")] = None
-    bandwidth: Annotated[str | None, _parameter("For flexible-nb.", "john-langley|silverman|X")] = None
-    min_bandwidth: Annotated[float | None, _parameter("For flexible-nb.")] = None
-
-    def given(self) -> dict[str, Any]:
-        values = {name: _parsed(value) for name, value in vars(self).items() if value is not None}
-        return values | ({"class_prior": [*map(_parsed, self.class_prior.split(","))]} if self.class_prior else {})
+ModelOptions: Any = make_dataclass(
+    "ModelOptions", [(name, _model_option(own), None) for name, own in all_declarations().items()]
+)
 
 
-def _parsed(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(value)
-    return None if value.lower() == "none" else value
+def given_settings(options: ModelOptions) -> dict[str, Any]:
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    declared = all_declarations()
+    return {name: own if isinstance(own, list) else declared[name].from_text(own) for name, own in given.items()}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

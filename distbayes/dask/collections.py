@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..core.contracts.output import Scorer, allocate, score_all
+from ..core.contracts.output import ArrayOutput, Output
+from ..core.contracts.source import Source
 from ..core.data.frames import column_names, label_name, select, types_of
 from ..core.data.schema import Schema
 from .datatypes import declared_type
@@ -18,10 +19,10 @@ from .graph import DaskDataset, shared
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
 from .provenance import scan_behind
 from .results import as_partition
-from .scan import ParquetSource
+from .scan import DaskScanSource
 
 
-class FrameSource:
+class DaskFrameSource(Source):
     def __init__(self, frame: dd.DataFrame) -> None:
         self._frame = frame
         self.columns, self.named = column_names(frame)
@@ -43,20 +44,20 @@ class FrameSource:
             self.named,
         )
         if isinstance(label, str) and isinstance(weight, str | None) and (scan := scan_behind(frame)):
-            return replace(ParquetSource(scan).labelled(features, label, weight, None), schema=schema)
+            return replace(DaskScanSource(scan).labelled(features, label, weight, None), schema=schema)
         if not all(isinstance(given, str | dd.Series | None) for given in (label, weight)):
             with dask.config.set(UNMERGED):
                 return DaskDataset(schema, fold_by_position(frame.to_delayed(), None, features, label, weight))
         return DaskDataset(schema, fold_by_partition(frame, features, label, weight))
 
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
+    def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         frame = self._only(features + keep)
         empty = dd.utils.make_meta(frame)
-        meta = as_partition(scorer, allocate(scorer, 0), empty[keep])
-        return frame.map_partitions(_score_frame, features, keep, shared(scorer), meta=meta, **AS_THEY_ARE)
+        meta = as_partition(output.to_pandas(pa.table({})), empty[keep])
+        return frame.map_partitions(_score_frame, features, keep, shared(output), meta=meta, **AS_THEY_ARE)
 
 
-class ArraySource:
+class DaskArraySource(Source):
     def __init__(self, array: da.Array) -> None:
         self._array = array if array.numblocks[1] == 1 else array.rechunk({1: -1})
         self.columns, self.named = column_names(array)
@@ -69,10 +70,12 @@ class ArraySource:
         parts = list(self._array.to_delayed().ravel())
         return DaskDataset(schema, fold_by_position(parts, lengths, features, label, weight))
 
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> da.Array:
-        meta = allocate(scorer, 0)
+    def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
+        if not isinstance(output, ArrayOutput):
+            return DaskFrameSource(dd.from_dask_array(self._array)).map(output, features, keep)
+        meta = output.allocate(0)
         axes = {"drop_axis": 1} if meta.ndim == 1 else {"chunks": (self._array.chunks[0], meta.shape[1:])}
-        return self._array.map_blocks(_score_block, shared(scorer), dtype=meta.dtype, meta=meta, **axes)
+        return self._array.map_blocks(_score_block, shared(output), dtype=meta.dtype, meta=meta, **axes)
 
 
 def _label_field(label: Any, dtype: Any) -> pa.Field:
@@ -81,9 +84,9 @@ def _label_field(label: Any, dtype: Any) -> pa.Field:
     return pa.field(label_name(label), pa.null() if dtype is None else declared_type(dtype, "y"))
 
 
-def _score_frame(part: pd.DataFrame, features: list[str], keep: list[str], scorer: Scorer) -> Any:
-    return as_partition(scorer, score_all(scorer, select(part, features)), part[keep])
+def _score_frame(part: pd.DataFrame, features: list[str], keep: list[str], output: Output) -> Any:
+    return as_partition(output.to_pandas(select(part, features)), part[keep])
 
 
-def _score_block(block: np.ndarray, scorer: Scorer) -> np.ndarray:
-    return score_all(scorer, select(block, column_names(block)[0]))
+def _score_block(block: np.ndarray, output: ArrayOutput) -> np.ndarray:
+    return output.to_numpy(select(block, column_names(block)[0]))

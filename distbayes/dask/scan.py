@@ -1,4 +1,4 @@
-"""Parquet files, read by the workers straight into Arrow."""
+"""Files, read by the workers straight into Arrow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -11,9 +11,11 @@ import pyarrow.parquet as pq
 from fsspec.core import url_to_fs
 
 from ..core.contracts.aggregate import Aggregate, State, fold_all
-from ..core.contracts.output import Columns, Scorer, allocate, score_all
+from ..core.contracts.output import Output
 from ..core.contracts.progress import Meter
+from ..core.contracts.source import WritingSource
 from ..core.data.batch import batches
+from ..core.data.frames import select_labelled
 from ..core.data.schema import Schema, labelled_columns
 from ..core.data.text import BYTES, TEXT
 from ..core.data.values import value_type
@@ -51,9 +53,7 @@ def scan_parquet(
     return ParquetScan(path, columns, filters, storage_options)
 
 
-class ParquetSource:
-    named = True
-
+class DaskScanSource(WritingSource):
     def __init__(self, scan: Scan) -> None:
         self._scan, self.columns, self.all_columns = scan, scan.columns, scan.all_columns
 
@@ -65,26 +65,25 @@ class ParquetSource:
         node, n_rows = shared(reader), self._scan.n_rows
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)
 
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> Any:
+    def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         import dask.dataframe as dd  # slow to import, and fitting does without it
 
-        reader = self._scan.reader([*features, *keep, ROW], scorer.schema.types_by(features))
-        n_results = self._scan.n_rows * (len(scorer.names) + len(keep))
+        reader = self._scan.reader([*features, *keep, ROW], output.schema.types_by(features))
+        n_results = self._scan.n_rows * (len(output.fields) + len(keep))
         parts = self._scan.splits(max(n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
-        nodes = shared(reader), shared(scorer)
+        nodes = shared(reader), shared(output)
         scored = [dask.delayed(partial(_score, part, features, keep))(*nodes) for part in parts]
         divisions = self._scan.row_bounds(parts)
         with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
-            return dd.from_delayed(scored, _score([], features, keep, reader, scorer), divisions, verify_meta=False)
+            return dd.from_delayed(scored, _score(None, features, keep, reader, output), divisions, verify_meta=False)
 
     def write(
-        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+        self, output: Output, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
     ) -> None:
-        """Write the columns to `keep` and the results to a folder, with one parquet file for each task."""
         filesystem, folder = url_to_fs(url, **storage_options)
         filesystem.makedirs(folder, exist_ok=True)
         parts = self._scan.splits(max(n_tasks(), -(-self._scan.n_rows // _ROWS_PER_FILE)))
-        nodes = shared(self._scan.reader(features + keep, results.schema.types_by(features))), shared(results)
+        nodes = shared(self._scan.reader(features + keep, output.schema.types_by(features))), shared(output)
         with reports_to(Meter(self._scan.n_rows, len(parts))) as report:
             jobs = (
                 partial(_write, part, features, keep, filesystem, f"{folder}/part-{i:05}.parquet", report)
@@ -94,47 +93,50 @@ class ParquetSource:
 
 
 def _write(
-    row_groups: Split,
+    split: Split,
     features: list[str],
     keep: list[str],
     filesystem: Any,
     path: str,
     report: Callable[[int, int], None],
     reader: Reader,
-    results: Columns,
+    output: Output,
 ) -> None:
-    schema = pa.schema([*map(reader.schema.field, keep), *results.fields])
+    schema = pa.schema([*map(reader.schema.field, keep), *output.fields])
     plain = pa.schema([(f.name, f.type.value_type if f.type in (TEXT, BYTES) else f.type) for f in schema])
     with filesystem.open(path, "wb") as file, pq.ParquetWriter(file, plain) as writer:
-        for table in reader.tables(row_groups):
-            writer.write_table(pa.table([*table.select(keep).columns, *results(table.select(features))], schema=plain))
+        for table in reader.tables(split):
+            writer.write_table(
+                pa.table([*table.select(keep).columns, *output.to_arrow(table.select(features))], schema=plain)
+            )
             report(len(table), 0)
     report(0, 1)
 
 
 def _fold(
-    row_groups: Split,
+    split: Split,
     features: list[str],
     label: str,
     weight: str | None,
     reader: Reader,
     aggregate: Aggregate[State],
 ) -> State:
-    parts = ((t.select(features), t[label], None if weight is None else t[weight]) for t in reader.tables(row_groups))
+    parts = (select_labelled(table, features, label, weight) for table in reader.tables(split))
     return fold_all(aggregate, (batch for part in parts for batch in batches(*part)))
 
 
-def _score(row_groups: Split, features: list[str], keep: list[str], reader: Reader, scorer: Scorer) -> Any:
+def _score(split: Split | None, features: list[str], keep: list[str], reader: Reader, output: Output) -> Any:
+    """One partition of the results. With no split, it is empty and shows their types."""
     import pandas as pd
 
     from .results import as_partition
 
     plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in (*keep, ROW)])
-    results, tables = [allocate(scorer, 0)], [plain.empty_table()]
-    for table in reader.tables(row_groups):
-        results.append(score_all(scorer, table.select(features)))
+    results, tables = [output.to_pandas(pa.table({}))], [plain.empty_table()]
+    for table in () if split is None else reader.tables(split):
+        results.append(output.to_pandas(table.select(features)))
         tables.append(table.select(plain.names).cast(plain))
     # Arrow-backed columns keep large integer keys exact, where NumPy's would become floats around a null.
     kept = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
     kept.index = kept.pop(ROW).to_numpy(np.int64)
-    return as_partition(scorer, np.concatenate(results), kept)
+    return as_partition(pd.concat(results, ignore_index=True), kept)

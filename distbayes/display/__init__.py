@@ -1,1 +1,1 @@
-"""Showing a fitted model to people."""
+"""Showing models and progress to people."""

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..core.data.text import printable
-from ..core.settings import format_size
+from ..core.settings.values import format_size
 
 
 class TextTable(NamedTuple):

@@ -7,6 +7,8 @@ from sklearn.exceptions import NotFittedError
 
 from ..core.analysis.summary import importances
 from ..core.encoding.encoders import UNCUT, Categories, Intervals
+from ..core.settings.declaration import Shapes, declarations
+from ..core.updating.updates import rescored
 
 
 class FittedAttributes:
@@ -20,8 +22,11 @@ class FittedAttributes:
 
     @property
     def _model(self) -> Any:
+        """The fitted model, under the present values of the settings that shape its scores."""
         if not self._is_fitted:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        scoring = declarations(self.model_.settings_type, Shapes.SCORES)
+        self.model_ = rescored(self.model_, {name: getattr(self, name) for name in scoring})
         return self.model_
 
     @property

@@ -11,38 +11,27 @@ from sklearn.utils import Tags
 from ..core.analysis.outcomes import Accuracy
 from ..core.analysis.summary import summarise
 from ..core.contracts.aggregate import Dataset
-from ..core.contracts.output import Scorer
-from ..core.contracts.progress import showing
+from ..core.contracts.output import Output
 from ..core.data.frames import is_pandas, to_column
 from ..core.data.schema import as_names
+from ..core.learning.driver import run
 from ..core.models.base import Model
 from ..core.predicting.explanations import Explanations
 from ..core.predicting.predictions import Labels, Probabilities
-from ..core.settings import is_count, require
+from ..core.settings.classifiers import Settings
+from ..core.settings.declaration import Shapes, declarations, validated
+from ..core.settings.values import is_count, require
 from ..core.storage.model_file import Path, save
 from ..core.updating import updates
 from ..display.html import summary_html
+from ..display.progress import showing
 from .attributes import FittedAttributes
 from .inputs import dataset_of, features_of, require_named, source_of
 
 if TYPE_CHECKING:
     from ..core.analysis.evaluation import Evaluation
 
-_N_BINS = """n_bins : int, "auto" or None, default="auto"
-        How numeric columns are cut: where the class changes (MDL), into this many quantiles, or not at all."""
-_PARAMETERS = """alpha : float, default=1.0
-        Additive smoothing; above 0.
-    class_prior : list of float, optional
-        Rescales the posterior to this prior, given in the order of ``classes_``.
-    categorical_features : list of str or int, optional
-        Names or positions of numeric columns to take as categories.
-    max_categories : int, "auto" or None, default="auto"
-        How many of a column's most frequent values to keep; the rest are pooled. "auto" is 256.
-    handle_unknown : {"ignore", "smooth", "error"}, default="ignore"
-        Whether a value not seen in training is left out of the score, scored as a count of zero, or refused.
-    max_table_size : int or str, default="512MB"
-        The most memory that one copy of the counts may take. Settings on "auto" shrink to fit it.
-    n_jobs : int, optional
+_RUNNING = """n_jobs : int, optional
         Threads for data in memory; all cores by default. Dask's scheduler runs everything else.
     progress : bool, default=True
         Whether long passes show a bar, in a terminal or notebook."""
@@ -59,7 +48,18 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{n_bins}", _N_BINS).replace("{parameters}", _PARAMETERS)
+        if cls.__doc__ and "{parameters}" in cls.__doc__:
+            cls.__doc__ = cls.__doc__.replace("{parameters}", _documented(cls.model_type.settings_type))
+
+    def _settings(self) -> Settings:
+        settings_type = self.model_type.settings_type
+        return validated(settings_type, {name: getattr(self, name) for name in declarations(settings_type)})
+
+    def _followed_by_updates(self) -> dict[str, Any]:
+        """The settings that an update takes up. The first fit settled the others for good."""
+        declared = declarations(self.model_type.settings_type).items()
+        values = vars(self._settings())
+        return {name: values[name] for name, own in declared if own.shapes is Shapes.SCORES or own.is_limit}
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from raw columns. If this fails, the estimator stays as it was.
@@ -69,16 +69,16 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         X : array, data frame, Dask collection, parquet path or scan
             Strings, numbers and dates, with or without missing values.
         y : str or array
-            The name of a column of ``X``, which is then no feature, or one label per row.
+            One label per row, or the name of the column of ``X`` that holds them and so is not a feature.
         sample_weight : str or array, optional
             Likewise. Weights are frequencies: 2 counts a row twice and 0 leaves it out.
         """
         is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
         require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
-        settings = self.model_type.settings_from(self)
+        settings = self._settings()
         data = dataset_of(source_of(X, self.n_jobs), y, sample_weight, type(self).__name__)
         with showing(self.progress):
-            self.model_ = self.model_type.learn(data, settings)
+            self.model_ = run(data, self.model_type.learn(data.schema, settings))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -87,10 +87,10 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         Cuts, pooling, KDB's parents and weighted KDB's weights stay as the first fit chose them.
         ``classes`` declares classes that no row has shown yet. If this fails, nothing changes.
         """
-        settings = self.model_type.settings_from(self)
+        settings = self._followed_by_updates()
         if self._is_fitted:
             with showing(self.progress):
-                model = updates.added(updates.with_settings(self._model, settings), self._rows(X, y, sample_weight))
+                model = updates.added(updates.with_settings(self.model_, settings), self._rows(X, y, sample_weight))
         else:  # the prior can be checked only once all the classes are in
             model = clone(self).set_params(class_prior=None).fit(X, y, sample_weight).model_
         if classes is not None:
@@ -103,7 +103,7 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
         If this fails, as it does for rows that were never counted, nothing changes.
         """
-        model = updates.with_settings(self._model, self.model_type.settings_from(self))
+        model = updates.with_settings(self._model, self._followed_by_updates())
         with showing(self.progress):
             self.model_ = updates.forgotten(model, self._rows(X, y, sample_weight))
         return self
@@ -139,16 +139,17 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """
         import pandas as pd
 
-        scorer = Explanations(self._model)
-        terms = self._map(scorer, X, keep)
+        output = Explanations(self._model)
+        terms = self._map(output, X, keep)
         if not isinstance(terms, np.ndarray):
             return terms
-        return pd.DataFrame(terms, X.index if is_pandas(X) else None, scorer.names, copy=False)
+        return pd.DataFrame(terms, X.index if is_pandas(X) else None, output.fields.names, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
         with showing(self.progress):
-            correct, total = self._rows(X, y, sample_weight).aggregate(Accuracy(self._model))
+            accuracy = Accuracy(self._model)
+            correct, total = self._rows(X, y, sample_weight).aggregate(accuracy)
         if not total:
             raise ValueError("There are no rows to score: none has both a label and a weight above zero.")
         return float(correct / total)
@@ -165,7 +166,7 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         """Labelled rows with the fitted features."""
-        model, source = self._model, source_of(X, self.n_jobs)
+        model, source = self.model_, source_of(X, self.n_jobs)
         if y is None and source.named and model.counts.classes.name in source.all_columns:
             y = model.counts.classes.name
         return dataset_of(source, y, sample_weight, type(self).__name__, model.schema)
@@ -177,12 +178,12 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """
         save(self._model, path, storage_options)
 
-    def _map(self, scorer: Scorer, X: Any, keep: list[str] | None) -> Any:
+    def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
         source = source_of(X, self.n_jobs)
         kept = [] if keep is None else as_names(keep)
         if kept:
             require_named(source, kept, "keep")
-        return source.map(scorer, features_of(source, type(self).__name__, scorer.schema, []), kept)
+        return source.map(output, features_of(source, type(self).__name__, output.schema, []), kept)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not self._is_fitted:
@@ -200,3 +201,12 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def _documented(settings_type: type[Settings]) -> str:
+    """The "Parameters" section of a docstring."""
+    entries = (
+        f"{name} : {own.accepts}, default={own.default!r}\n        {own.help}\n    "
+        for name, own in declarations(settings_type).items()
+    )
+    return "".join(entries) + _RUNNING

@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..core.encoding.encoders import Intervals
-from ..core.models.averaged import A2DE, AODE, AveragedSettings
+from ..core.models.averaged import A2DE, AODE
 from ..core.models.base import Model
 from ..core.models.flexible import model as flexible
 from ..core.models.hidden import HiddenNaiveBayes
-from ..core.models.kdb import KDB, KDBSettings
+from ..core.models.kdb import KDB
 from ..core.models.naive import NaiveBayes
 from ..core.models.tan import TAN
-from ..core.models.weighted.model import WeightedKDB, WeightedSettings
-from ..core.settings import DiscreteSettings
+from ..core.models.weighted.model import WeightedKDB
+from ..core.settings.classifiers import (
+    AveragedSettings,
+    DiscreteSettings,
+    FlexibleSettings,
+    KDBSettings,
+    WeightedSettings,
+)
 from ..core.storage import model_file
 from .base import BayesClassifier
 
@@ -33,7 +39,6 @@ class NaiveBayesClassifier(BayesClassifier, DiscreteSettings):
 
     Parameters
     ----------
-    {n_bins}
     {parameters}
 
     Examples
@@ -54,7 +59,6 @@ class TANClassifier(BayesClassifier, DiscreteSettings):
 
     Parameters
     ----------
-    {n_bins}
     {parameters}
     """
 
@@ -86,9 +90,6 @@ class KDBClassifier(_KDBStructure, BayesClassifier, KDBSettings):
 
     Parameters
     ----------
-    k : int, default=2
-        The most parents that a feature may have. 0 is naive Bayes.
-    {n_bins}
     {parameters}
 
     Examples
@@ -111,9 +112,6 @@ class WeightedKDBClassifier(_KDBStructure, BayesClassifier, WeightedSettings):
 
     Parameters
     ----------
-    k : int, default=5
-        The most parents that a feature may have. The last ones are dropped to fit ``max_table_size``.
-    {n_bins}
     {parameters}
     """
 
@@ -132,9 +130,6 @@ class AODEClassifier(BayesClassifier, AveragedSettings):
 
     Parameters
     ----------
-    min_count : float, default=1
-        How often a value must have been seen to act as a parent.
-    {n_bins}
     {parameters}
     """
 
@@ -147,9 +142,6 @@ class A2DEClassifier(BayesClassifier, AveragedSettings):
 
     Parameters
     ----------
-    min_count : float, default=1
-        How often a pair of values must have been seen to act as parents.
-    {n_bins}
     {parameters}
     """
 
@@ -162,7 +154,6 @@ class HiddenNaiveBayesClassifier(BayesClassifier, DiscreteSettings):
 
     Parameters
     ----------
-    {n_bins}
     {parameters}
     """
 
@@ -175,18 +166,13 @@ class HiddenNaiveBayesClassifier(BayesClassifier, DiscreteSettings):
 
 
 @dataclass(eq=False, repr=False)
-class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
+class FlexibleNaiveBayes(BayesClassifier, FlexibleSettings):
     """Naive Bayes in which each numeric feature has a Gaussian kernel density per class.
 
     The densities come from a bounded sample, so the model's size and speed level off as rows are added.
 
     Parameters
     ----------
-    bandwidth : "john-langley", "silverman" or float, default="john-langley"
-        The kernel's width, in standard deviations of the feature: 1/sqrt(n) for a class of n
-        values, Silverman's rule of thumb, or the number given.
-    min_bandwidth : float, default=0.001
-        The least width, on the same scale.
     {parameters}
 
     Examples
@@ -221,7 +207,7 @@ class FlexibleNaiveBayes(BayesClassifier, flexible.FlexibleSettings):
 
 
 def estimator_type(model_type: type[Model]) -> type[BayesClassifier]:
-    return next(face for face in BayesClassifier.__subclasses__() if getattr(face, "model_type", None) is model_type)
+    return next(type_ for type_ in BayesClassifier.__subclasses__() if getattr(type_, "model_type", None) is model_type)
 
 
 def estimator_of(model: Model) -> BayesClassifier:

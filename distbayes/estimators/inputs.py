@@ -14,32 +14,33 @@ from ..core.contracts.aggregate import Dataset
 from ..core.contracts.source import Source
 from ..core.data.frames import is_pandas, is_polars, to_column
 from ..core.data.schema import Schema, require_columns
-from ..core.reading.parquet.scan import ParquetScan
+from ..core.reading.formats import open_scan
+from ..core.reading.scan import Scan
 from ..memory import MemorySource
 
 
 def source_of(X: Any, n_jobs: int | None) -> Source:
     """The backends are imported on first use, so that data in memory never waits for Dask."""
     if _is_path(X) or (isinstance(X, list | tuple) and X and all(map(_is_path, X))):
-        X = ParquetScan(X)
-    if hasattr(type(X), "labelled"):  # already a source
+        X = open_scan(X)
+    if isinstance(X, Source):
         return X
-    if isinstance(X, ParquetScan):
-        from ..dask.scan import ParquetSource
+    if isinstance(X, Scan):
+        from ..dask.scan import DaskScanSource
 
-        return ParquetSource(X)
+        return DaskScanSource(X)
     if type(X).__module__.startswith("pyspark.sql"):
         from ..spark.backend.frame import as_source
 
         return as_source(X)
     if _is_dask(X):
-        from ..dask.collections import ArraySource, FrameSource
+        from ..dask.collections import DaskArraySource, DaskFrameSource
 
         if not hasattr(type(X), "ndim") or X.ndim != 2:
             raise ValueError(
                 f"X must be a Dask DataFrame or a two-dimensional Dask Array, not this {type(X).__name__}."
             )
-        return FrameSource(X) if hasattr(X, "columns") else ArraySource(X)
+        return DaskFrameSource(X) if hasattr(X, "columns") else DaskArraySource(X)
     return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
 
 

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.data.batch import check_weights
-from ..core.models.flexible.kde import MIN_BANDWIDTH, Bandwidth, Density, check_bandwidth, kernel_width
+from ..core.models.flexible.kde import Density, kernel_width
 from ..core.models.flexible.moments import Moments
 from ..core.models.flexible.sample import Sample
 from ..core.scoring.smoothing import smoothed
-from ..core.settings import is_count, require
+from ..core.settings.classifiers import MIN_BANDWIDTH, Bandwidth, FlexibleSettings
+from ..core.settings.declaration import validated
+from ..core.settings.values import is_count, require
 
 
 class _Estimator:
@@ -141,7 +143,7 @@ class KernelEstimator(_Estimator):
     """
 
     def __init__(self, bandwidth: Bandwidth = "silverman") -> None:
-        check_bandwidth(bandwidth)
+        validated(FlexibleSettings, {"bandwidth": bandwidth})
         self.bandwidth, self._sample = bandwidth, Sample()
         self._density: Density | None = None
 

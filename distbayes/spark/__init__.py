@@ -9,27 +9,35 @@ if find_spec("pyspark") is None:
     )
 
 from .backend.scan import scan_parquet
-from .ml.estimator import (
-    A2DEClassifier,
-    AODEClassifier,
-    FlexibleNaiveBayes,
-    HiddenNaiveBayesClassifier,
-    KDBClassifier,
-    NaiveBayesClassifier,
-    TANClassifier,
-    WeightedKDBClassifier,
-)
+from .ml.estimator import BayesEstimator
 from .ml.model import BayesModel
 
-__all__ = [
-    "A2DEClassifier",
-    "AODEClassifier",
-    "BayesModel",
-    "FlexibleNaiveBayes",
-    "HiddenNaiveBayesClassifier",
-    "KDBClassifier",
-    "NaiveBayesClassifier",
-    "TANClassifier",
-    "WeightedKDBClassifier",
-    "scan_parquet",
-]
+# Saved pipelines record the module of each class, so these are defined in the public one.
+
+
+class NaiveBayesClassifier(BayesEstimator, kind="nb"): ...
+
+
+class TANClassifier(BayesEstimator, kind="tan"): ...
+
+
+class KDBClassifier(BayesEstimator, kind="kdb"): ...
+
+
+class WeightedKDBClassifier(BayesEstimator, kind="weighted-kdb"): ...
+
+
+class AODEClassifier(BayesEstimator, kind="aode"): ...
+
+
+class A2DEClassifier(BayesEstimator, kind="a2de"): ...
+
+
+class HiddenNaiveBayesClassifier(BayesEstimator, kind="hnb"): ...
+
+
+class FlexibleNaiveBayes(BayesEstimator, kind="flexible-nb"): ...
+
+
+__all__ = ["BayesModel", "scan_parquet"]
+__all__ += [estimator.__name__ for estimator in BayesEstimator.__subclasses__()]

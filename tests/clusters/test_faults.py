@@ -12,7 +12,6 @@ import pytest
 from distributed import Client
 from fsspec.implementations.local import LocalFileSystem
 
-import distbayes
 from distbayes import KDBClassifier
 from distbayes.dask import scan_parquet
 
@@ -105,7 +104,7 @@ def test_a_dask_worker_with_the_wrong_package(tmp_path, monkeypatch, has):
 
 
 def test_a_spark_executor_with_another_version(spark, monkeypatch):
-    monkeypatch.setattr(distbayes, "__version__", "99")
+    monkeypatch.setattr("distbayes.core.contracts.version.__version__", "99")
     with pytest.raises(ImportError, match="but the driver has 99"):
         KDBClassifier().fit(spark.createDataFrame(TABLE), "label")
 

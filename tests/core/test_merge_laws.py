@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from distbayes import NaiveBayesClassifier
 from distbayes.core.analysis.outcomes import Accuracy, Evaluating
-from distbayes.core.contracts.aggregate import fold_all
+from distbayes.core.contracts.aggregate import Grouped, Joined, fold_all
 from distbayes.core.counting.counts import Counting, Counts
 from distbayes.core.counting.layout import all_scopes
 from distbayes.core.data.batch import batches
@@ -22,10 +22,10 @@ from distbayes.core.learning import profile
 from distbayes.core.learning.profile import Profiling
 from distbayes.core.learning.survey import Survey
 from distbayes.core.models.flexible import sampling
-from distbayes.core.models.flexible.sampling import Sampling
+from distbayes.core.models.flexible.sampling import GridSampling
 from distbayes.core.models.weighted.rows import RowSampling
 from distbayes.core.profiling.histogram import Histogram
-from distbayes.core.settings import DiscreteSettings, Settings
+from distbayes.core.settings.classifiers import DiscreteSettings, Settings
 
 from ..helpers import contents
 
@@ -119,16 +119,24 @@ AGGREGATES = {
     "sparse counts": (lambda: counting(3, 5000), view_counts),
     "profile": (lambda: Profiling(policy()), view_profile),
     "profile of categories": (lambda: Profiling(policy(n_bins=None)), view_profile),
-    "survey": (lambda: Survey(policy(), all_scopes(3, 2)), view_survey),
-    "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), all_scopes(3, 2)), view_survey),
-    "survey over budget": (lambda: Survey(policy(max_table_size=900), all_scopes(3, 2)), view_survey),
-    "samples": (lambda: Sampling(Policy.of(SCHEMA, Settings())), view_samples),
+    "survey": (lambda: Survey(policy(), 2), view_survey),
+    "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), 2), view_survey),
+    "survey over budget": (lambda: Survey(policy(max_table_size=900), 2), view_survey),
+    "samples": (lambda: GridSampling(Policy.of(SCHEMA, Settings())), view_samples),
     "survey beside samples": (
-        lambda: Survey(Policy.of(SCHEMA, Settings(max_categories=3)), all_scopes(3, 1)),
+        lambda: Survey(Policy.of(SCHEMA, Settings(max_categories=3)), 1),
         view_survey,
     ),
     "rows": (lambda: RowSampling(fitted().counts.encoding, fitted().counts.classes, 3), view_rows),
     "evaluation": (lambda: Evaluating(fitted()), view_outcomes),
+    "joined": (
+        lambda: Joined((counting(1, 10**9), Profiling(policy()))),
+        lambda state: (view_counts(state[0]), view_profile(state[1])),
+    ),
+    "grouped": (
+        lambda: Grouped(counting(1, 10**9), key=lambda batch: batch.weights),
+        lambda states: {key: view_counts(state) for key, state in states.items()},
+    ),
     "accuracy": (lambda: Accuracy(fitted()), np.ndarray.tolist),
 }
 

@@ -92,13 +92,13 @@ def evaluate(model: Model, data: Dataset) -> Evaluation:
     for c, histogram in outcomes.log_odds.items():
         areas[own[c]] = _area_under_curve(histogram)
     averaged = areas[1:] if len(areas) == 2 else areas
-    weight, chance, event = outcomes.calibration.T
+    weight, probability, event = outcomes.calibration.T
     bins = np.flatnonzero(weight)
     calibration = {
         "low": CALIBRATION_EDGES[bins].round(1),
         "high": CALIBRATION_EDGES[bins + 1].round(1),
         "rows": weight[bins].astype(counted),
-        "predicted": chance[bins] / weight[bins],
+        "predicted": probability[bins] / weight[bins],
         "observed": event[bins] / weight[bins],
     }
     precision, recall = (confusion.diagonal() / np.where(n, n, 1) for n in (confusion.sum(0), confusion.sum(1)))

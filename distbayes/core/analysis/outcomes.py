@@ -29,7 +29,7 @@ class Accuracy:
 
     def fold(self, state: np.ndarray, batch: Batch) -> np.ndarray:
         labels = self.model.counts.classes.encode(batch.labels)
-        for rows, _, scores in self.model.score_blocks(batch.features):
+        for rows, _, scores in self.model.scorer.blocks(batch.features):
             correct = scores.argmax(axis=1) == labels[rows]
             state[0] += correct.sum() if batch.weights is None else batch.weights[rows][correct].sum()
         state[1] += batch.totals.weight
@@ -46,7 +46,7 @@ class Outcomes:
     confusion: np.ndarray  # true by predicted class
     loss: float
     log_odds: dict[int, Histogram]  # per class of the model, with the weight of the other rows and of its own
-    calibration: np.ndarray  # per bin: its weight, and the sums of the chances given and of the events
+    calibration: np.ndarray  # per bin: its weight, and the sums of the probabilities given and of the events
     unseen: np.ndarray  # per feature
 
 
@@ -69,25 +69,33 @@ class Evaluating:
             state = self.merge(state, self.empty(classes))
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         encoding, own = self.model.counts.encoding, self.model.counts.classes.codes_in(classes)
-        for rows, codes, chances in self.model.score_blocks(batch.features):
-            predicted = own[chances.argmax(axis=1)].astype(np.uint16)
+        for rows, codes, probabilities in self.model.scorer.blocks(batch.features):
+            predicted = own[probabilities.argmax(axis=1)].astype(np.uint16)
             tally(labels[rows].astype(np.int32), predicted, weights[rows], state.confusion)
-            normalise(chances, chances.ravel(), False)
-            self._add_chances(state, np.ascontiguousarray(chances.T), labels[rows] == own[:, None], weights[rows])
+            normalise(probabilities, probabilities.ravel(), False)
+            self._add_probabilities(
+                state, np.ascontiguousarray(probabilities.T), labels[rows] == own[:, None], weights[rows]
+            )
             for j in np.flatnonzero(encoding.unseen(codes)):
                 state.unseen[j] += weights[rows][codes[j] == encoding.sizes[j]].sum()
         return state
 
-    def _add_chances(self, state: Outcomes, chances: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> None:
-        """`chances` and `truth` are classes by rows."""
-        given, best = (chances * truth).sum(axis=0), chances.max(axis=0)
+    def _add_probabilities(
+        self, state: Outcomes, probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """`probabilities` and `truth` are classes by rows."""
+        given, best = (probabilities * truth).sum(axis=0), probabilities.max(axis=0)
         state.loss -= float((weights * np.log(np.clip(given, _EPSILON, 1 - _EPSILON))).sum())
         for c, histogram in state.log_odds.items():
             with np.errstate(divide="ignore"):  # log-odds spread out the rows near 0 and near 1 alike
-                histogram.add(pa.array(np.log(chances[c]) - np.log1p(-chances[c])), truth[c].astype(np.uint16), weights)
-        chance, event = (chances[1], truth[1]) if len(chances) == 2 else (best, given == best)
-        bins = sum((chance > edge).view(np.uint8) for edge in CALIBRATION_EDGES[1:-1])
-        for column, amounts in enumerate((weights, weights * chance, weights * event)):
+                histogram.add(
+                    pa.array(np.log(probabilities[c]) - np.log1p(-probabilities[c])),
+                    truth[c].astype(np.uint16),
+                    weights,
+                )
+        probability, event = (probabilities[1], truth[1]) if len(probabilities) == 2 else (best, given == best)
+        bins = sum((probability > edge).view(np.uint8) for edge in CALIBRATION_EDGES[1:-1])
+        for column, amounts in enumerate((weights, weights * probability, weights * event)):
             state.calibration[:, column] += np.bincount(bins, amounts, len(state.calibration))
 
     def merge(self, left: Outcomes, right: Outcomes) -> Outcomes:

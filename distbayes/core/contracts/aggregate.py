@@ -1,19 +1,25 @@
 """Passes over rows: the contract between learners, which know no engine, and backends, which know no model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Protocol, TypeVar
+
+import numpy as np
 
 from ..data.batch import Batch
 from ..data.schema import Schema
 from .version import VersionStamp
 
 State = TypeVar("State")
+Result = TypeVar("Result")
 
 
 class Aggregate(Protocol[State]):
-    """A summary of rows that comes out the same however they are split and ordered."""
+    """A summary of rows that comes out the same however they are split and ordered.
+
+    Aggregates that compare equal are computed once, and their state is shared.
+    """
 
     def empty(self) -> State:
         """The state of no rows."""
@@ -23,6 +29,10 @@ class Aggregate(Protocol[State]):
 
     def merge(self, left: State, right: State) -> State:
         """The state of both sets of rows. Neither argument changes, so a task can be retried."""
+
+
+# A learner yields the aggregate that it needs next, is sent that aggregate's state, and finally returns its result.
+Learner = Generator[Aggregate[Any], Any, Result]
 
 
 class Dataset(Protocol):
@@ -36,39 +46,41 @@ class Dataset(Protocol):
 
 
 @dataclass(frozen=True)
-class Both:
-    """Two aggregates in one pass."""
+class Joined:
+    """Several aggregates in one pass. The state is a tuple of theirs."""
 
-    first: Aggregate[Any]
-    second: Aggregate[Any]
+    parts: tuple[Aggregate[Any], ...]
 
-    def empty(self) -> tuple[Any, Any]:
-        return self.first.empty(), self.second.empty()
+    def empty(self) -> tuple[Any, ...]:
+        return tuple(part.empty() for part in self.parts)
 
-    def fold(self, state: tuple[Any, Any], batch: Batch) -> tuple[Any, Any]:
-        return self.first.fold(state[0], batch), self.second.fold(state[1], batch)
+    def fold(self, state: tuple[Any, ...], batch: Batch) -> tuple[Any, ...]:
+        return tuple(part.fold(own, batch) for part, own in zip(self.parts, state, strict=True))
 
-    def merge(self, left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
-        return self.first.merge(left[0], right[0]), self.second.merge(left[1], right[1])
+    def merge(self, left: tuple[Any, ...], right: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(part.merge(a, b) for part, a, b in zip(self.parts, left, right, strict=True))
 
 
-@dataclass
-class Alongside:
-    """A data set whose next pass also runs `extra`, and leaves its state in `result`."""
+@dataclass(frozen=True)
+class Grouped:
+    """One aggregate for each value of a key. The state maps each key that occurred to the state of its rows."""
 
-    data: Dataset
-    extra: Aggregate[Any]
-    result: Any = None
+    aggregate: Aggregate[Any]
+    key: Callable[[Batch], np.ndarray]  # gives one key per row
 
-    @property
-    def schema(self) -> Schema:
-        return self.data.schema
+    def empty(self) -> dict[Any, Any]:
+        return {}
 
-    def aggregate(self, aggregate: Aggregate[State]) -> State:
-        if self.result is not None:
-            return self.data.aggregate(aggregate)
-        state, self.result = self.data.aggregate(Both(aggregate, self.extra))
-        return state
+    def fold(self, states: dict[Any, Any], batch: Batch) -> dict[Any, Any]:
+        keys = self.key(batch)
+        for key in np.unique(keys).tolist():
+            state = states[key] if key in states else self.aggregate.empty()
+            states[key] = self.aggregate.fold(state, batch.where(keys == key))
+        return states
+
+    def merge(self, left: dict[Any, Any], right: dict[Any, Any]) -> dict[Any, Any]:
+        nothing = self.aggregate.empty()
+        return {key: self.aggregate.merge(left.get(key, nothing), right.get(key, nothing)) for key in left | right}
 
 
 @dataclass(frozen=True)

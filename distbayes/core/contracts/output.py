@@ -1,7 +1,7 @@
-"""Functions of rows, as backends see them when they predict."""
+"""What a model says about each row, as the backends see it when they predict."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,67 +11,61 @@ from ..data.frames import Table
 from ..data.schema import Schema
 
 
-class Scorer(Protocol):
-    """A function of rows that gives one result, or one per class, for each."""
+class Output(ABC):
+    """A function from a table of features to columns of results, with one row for each of the table's."""
 
     @property
-    def schema(self) -> Schema: ...
+    @abstractmethod
+    def schema(self) -> Schema:
+        """The features that it reads."""
 
     @property
-    def names(self) -> list[str]:
-        """What to call the columns of the result in a table."""
+    @abstractmethod
+    def fields(self) -> pa.Schema:
+        """The names and types of the results."""
+
+    @abstractmethod
+    def to_arrow(self, table: Table) -> list[pa.Array]: ...
+
+    def to_pandas(self, table: Table) -> Any:
+        """A frame of the results. Its types do not depend on the rows, so an empty table shows them."""
+        import pandas as pd
+
+        results = pa.table(self.to_arrow(table), schema=self.fields) if table.shape[0] else self.fields.empty_table()
+        return results.to_pandas(types_mapper=pd.ArrowDtype)
+
+
+class ArrayOutput(Output):
+    """The fast path, for results that share one type: they are written straight into a NumPy array."""
 
     @property
+    @abstractmethod
     def example(self) -> np.ndarray:
         """A result for one row, which shows the shape and type of all."""
 
-    @property
-    def type(self) -> pa.DataType:
-        """The results' type in Arrow's terms, which unlike NumPy's has time zones and decimals."""
+    @abstractmethod
+    def fill(self, features: Features, out: np.ndarray) -> None:
+        """Write the results for one batch."""
 
-    def __call__(self, features: Features, out: np.ndarray) -> None: ...
+    def allocate(self, n_rows: int) -> np.ndarray:
+        example = self.example
+        return np.empty((n_rows, *example.shape[1:]), example.dtype)
 
+    def fill_rows(self, table: Table, rows: range, out: np.ndarray) -> None:
+        for span, features in feature_batches(table, rows):
+            self.fill(features, out[span])
 
-class Columns(Protocol):
-    """A function of a table of features that gives columns of any types, to be written to files."""
+    def to_numpy(self, table: Table) -> np.ndarray:
+        self.fill_rows(table, range(table.shape[0]), out := self.allocate(table.shape[0]))
+        return out
 
-    @property
-    def schema(self) -> Schema: ...
+    def to_arrow(self, table: Table) -> list[pa.Array]:
+        return [pa.array(np.ascontiguousarray(column)) for column in np.atleast_2d(self.to_numpy(table).T)]
 
-    @property
-    def fields(self) -> pa.Schema: ...
+    def to_pandas(self, table: Table) -> Any:
+        """A frame, or a series if there is one result for each row."""
+        import pandas as pd
 
-    def __call__(self, features: pa.Table) -> list[pa.Array]: ...
-
-
-@dataclass(frozen=True)
-class ScorerColumns:
-    """A scorer's results as `Columns`."""
-
-    scorer: Scorer
-
-    @property
-    def schema(self) -> Schema:
-        return self.scorer.schema
-
-    @property
-    def fields(self) -> pa.Schema:
-        return pa.schema([(name, self.scorer.type) for name in self.scorer.names])
-
-    def __call__(self, features: pa.Table) -> list[pa.Array]:
-        return [pa.array(np.ascontiguousarray(column)) for column in np.atleast_2d(score_all(self.scorer, features).T)]
-
-
-def allocate(scorer: Scorer, n_rows: int) -> np.ndarray:
-    example = scorer.example
-    return np.empty((n_rows, *example.shape[1:]), example.dtype)
-
-
-def score_rows(scorer: Scorer, table: Table, out: np.ndarray, rows: range | None = None) -> np.ndarray:
-    for span, features in feature_batches(table, rows):
-        scorer(features, out[span])
-    return out
-
-
-def score_all(scorer: Scorer, table: Table) -> np.ndarray:
-    return score_rows(scorer, table, allocate(scorer, table.shape[0]))
+        if (results := self.to_numpy(table)).ndim == 2:
+            return pd.DataFrame(results, columns=self.fields.names, copy=False)
+        return pd.Series(results, dtype=pd.Series(self.example).dtype, name=self.fields.names[0])

@@ -1,34 +1,11 @@
-"""A bar for each pass that takes a while, where someone is watching."""
+"""How far a pass has come. The core and the backends only report that; whoever observes it may draw a bar."""
 
-import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
-
-_DELAY, _INTERVAL = 1.0, 0.25  # seconds before a bar appears, and between its updates
-
-Draw = Callable[[float | None, str], None]  # given the share that is done, if known, and a caption
-
-_passes: ContextVar[Iterator[int] | None] = ContextVar("passes", default=None)
-
-
-@contextmanager
-def showing(wanted: bool) -> Iterator[None]:
-    """Number the passes made inside, and show them if that is wanted and the session is interactive."""
-    token = _passes.set(count(1) if wanted and (_in_notebook() or (sys.stderr and sys.stderr.isatty())) else None)
-    try:
-        yield
-    finally:
-        _passes.reset(token)
-
-
-def is_watched() -> bool:
-    return _passes.get() is not None
 
 
 @dataclass
@@ -52,64 +29,25 @@ class Meter:
         return min(max(shares), 1.0) if shares else None
 
 
+Observer = Callable[[Meter], AbstractContextManager[None]]  # entered for the length of each pass
+
+_observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+
+
 @contextmanager
-def watch(meter: Meter) -> Iterator[None]:
-    """Show `meter` while the body makes a pass."""
-    if (passes := _passes.get()) is None:
-        yield
-        return
-    title, started, finished = f"Pass {next(passes)}", time.monotonic(), threading.Event()
-
-    def caption() -> str:
-        return (f"{meter.rows:,} rows, " if meter.rows else "") + f"{time.monotonic() - started:.0f} s"
-
-    def run() -> None:
-        if finished.wait(_DELAY):
-            return
-        with (_notebook_bar if _in_notebook() else _terminal_bar)(title) as draw:
-            while not finished.wait(_INTERVAL):
-                if meter.refresh:
-                    meter.refresh(meter)
-                draw(meter.share(), caption())
-            draw(1.0 if succeeded else meter.share() or 0.0, caption())
-
-    thread, succeeded = threading.Thread(target=copy_context().run, args=[run], daemon=True), False
-    thread.start()
+def observed_by(observer: Observer | None) -> Iterator[None]:
+    token = _observer.set(observer)
     try:
         yield
-        succeeded = True
     finally:
-        finished.set()
-        thread.join()
+        _observer.reset(token)
 
 
-def _in_notebook() -> bool:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel")
+def is_watched() -> bool:
+    return _observer.get() is not None
 
 
-@contextmanager
-def _terminal_bar(title: str) -> Iterator[Draw]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn
-
-    columns = title, BarColumn(), TaskProgressColumn(), "{task.description}"
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False) as bar:
-        task = bar.add_task("", total=None)
-
-        def draw(share: float | None, caption: str) -> None:
-            bar.update(task, total=None if share is None else 1, completed=share or 0, description=caption)
-
-        yield draw
-
-
-@contextmanager
-def _notebook_bar(title: str) -> Iterator[Draw]:
-    """Plain HTML, which unlike a widget works in every front end."""
-    from IPython.display import HTML, display
-
-    def html(share: float | None, caption: str) -> HTML:
-        return HTML(f"{title} <progress{'' if share is None else f' value={share:.3f}'}></progress> {caption}")
-
-    handle = display(html(None, ""), display_id=True)
-    yield lambda share, caption: handle.update(html(share, caption))
+def watch(meter: Meter) -> AbstractContextManager[None]:
+    """Show `meter` to the observer, if there is one, while the body makes a pass."""
+    observer = _observer.get()
+    return observer(meter) if observer else nullcontext()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import distbayes
+__version__ = "0.2.0"
 
 REMEDY = "Install the same version everywhere, or ship it with the job: see cluster_configs/README.md."
 
@@ -11,8 +11,8 @@ class VersionStamp:
     """Refuses to be unpickled by another version."""
 
     def __getstate__(self) -> str:
-        return distbayes.__version__
+        return __version__
 
     def __setstate__(self, version: Any) -> None:
-        if version != distbayes.__version__:
-            raise ImportError(f"A worker has distbayes {distbayes.__version__}, but the driver has {version}. {REMEDY}")
+        if version != __version__:
+            raise ImportError(f"A worker has distbayes {__version__}, but the driver has {version}. {REMEDY}")

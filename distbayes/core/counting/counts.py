@@ -33,7 +33,7 @@ def _accept(feature: int, encoder: Encoder) -> Encoder:
     return encoder
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Counting:
     """Counts rows into one table per scope. The tables grow to take new values and classes."""
 
@@ -42,6 +42,14 @@ class Counting:
     scopes: np.ndarray
     budget: int
     admit: Admit = _accept
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Counting)
+            and (self.encoding, self.classes, self.budget) == (other.encoding, other.classes, other.budget)
+            and self.admit == other.admit
+            and np.array_equal(self.scopes, other.scopes)
+        )
 
     def empty(self) -> Counts:
         tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), np.int64)

@@ -33,20 +33,29 @@ class DenseCounter:
         shape, dtype = self._layout.shape, np.dtype(np.uint32 if weights is None else np.float64)
         # Taking a bundle apart costs about its size, which a short batch would not repay.
         bundles = np.empty((3, min(_BUNDLE_BYTES // dtype.itemsize, len(labels) // 8)), dtype)
-        places = shape.scopes[tables], self._layout.starts[tables], shape.sizes, shape.n_classes
-        room = np.empty(len(codes), np.int64), np.empty(BLOCK, np.uint32), bundles
-        count_dense(codes, labels, weights, *places, *room, counts.ravel())
+        count_dense(
+            codes=codes,
+            labels=labels,
+            weights=weights,
+            scopes=shape.scopes[tables],
+            starts=self._layout.starts[tables],
+            sizes=shape.sizes,
+            n_classes=shape.n_classes,
+            members=np.empty(len(codes), np.int64),
+            cells=np.empty(BLOCK, np.uint32),
+            scratch=bundles,
+            counts=counts.ravel(),
+        )
 
     def _intersect(self, tables: np.ndarray, codes: np.ndarray, labels: np.ndarray, counts: np.ndarray) -> None:
         shape, pairs = self._layout.shape, self._layout.shape.scopes[tables]
         first_sets = np.concatenate(([0], np.cumsum(shape.sizes * (np.bincount(pairs.ravel(), None, len(codes)) > 0))))
         # The spare words keep the sets from competing for the same cache lines.
         sets = aligned((first_sets[-1] + bitsets.SPARE_SETS, bitsets.BLOCK // 64 + 8), np.uint64)
-        places = pairs, self._layout.starts[tables], shape.sizes, first_sets
         order, ends = np.empty(len(labels), np.uint32), np.zeros(shape.n_classes, np.int64)
         bitsets.group_rows(labels, ends, order)
-        room = np.empty(bitsets.BLOCK, np.uint8), sets
-        bitsets.count_pairs(codes, order, ends, *places, *room, counts)
+        starts, sizes, scratch = self._layout.starts[tables], shape.sizes, np.empty(bitsets.BLOCK, np.uint8)
+        bitsets.count_pairs(codes, order, ends, pairs, starts, sizes, first_sets, scratch, sets, counts)
 
 
 def _bundling_order(shape: Shape, tables: np.ndarray) -> np.ndarray:
@@ -65,7 +74,7 @@ def _quicker_by_bits(shape: Shape) -> np.ndarray:
     """The tables that bitsets count more quickly, if those repay making the sets."""
     if shape.scopes.shape[1] != 2 or not has_cpu_feature("avx512vpopcntdq"):
         return np.zeros(len(shape.scopes), bool)
-    room = np.log(max(_BUNDLE_BYTES / 4 / shape.n_classes, 2)) / 2  # of each of the two groups in a bundle
-    saved = np.minimum(np.log(shape.axes) / room, 1).prod(axis=1) - _PER_CELL * shape.combinations
+    log_group_cells = np.log(max(_BUNDLE_BYTES / 4 / shape.n_classes, 2)) / 2  # of each of the two groups in a bundle
+    saved = np.minimum(np.log(shape.axes) / log_group_cells, 1).prod(axis=1) - _PER_CELL * shape.combinations
     chosen = (saved > 0) & (shape.axes <= bitsets.MAX_VALUES).all(axis=1)
     return chosen & (saved[chosen].sum() > _PER_FEATURE * len(np.unique(shape.scopes[chosen])) + _PER_ROW)

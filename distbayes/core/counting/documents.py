@@ -1,4 +1,4 @@
-"""The parts of a model, to and from documents of plain values and arrays."""
+"""Counts, to and from documents of plain values and arrays."""
 
 from dataclasses import asdict
 from itertools import pairwise
@@ -14,8 +14,6 @@ from ..data.values import value_type
 from ..encoding.classes import Classes
 from ..encoding.encoders import Categories, Encoder, Intervals
 from ..encoding.encoding import Encoding
-from ..models.flexible.sample import Sample
-from ..models.flexible.sampling import Samples
 from .counts import Counts
 from .layout import Layout, Shape
 from .tables import Tables
@@ -96,24 +94,3 @@ def _load_values(document: Any) -> np.ndarray:
     data = document["bytes"].tobytes()
     encoded = [data[start:end] for start, end in pairwise([0, *document["ends"].tolist()])]
     return np.array([value.decode() for value in encoded] if document["utf8"] else encoded, object)
-
-
-def dump_samples(samples: Samples, classes: Classes) -> list[Document]:
-    numbers = {label: c for c, label in enumerate(classes.categories.values.tolist())}
-    documents = []
-    for (label, feature), sample in sorted(samples.items()):
-        order = np.argsort(sample.starts)
-        grid = {"cells": sample.cells, "width": sample.width, "rows": sample.n_rows}
-        cells = {"starts": sample.starts[order], "moments": sample.store.counts[order]}
-        documents.append({"class": numbers[label], "feature": feature} | grid | cells)
-    return documents
-
-
-def load_samples(documents: list[Document], counts: Counts) -> Samples:
-    samples, labels = {}, counts.classes.categories.values.tolist()
-    for document in documents:
-        sample = samples[labels[document["class"]], document["feature"]] = Sample(document["cells"])
-        sample.width, sample.n_rows = document["width"], document["rows"]
-        sample.store = KeyedCounts.of(document["starts"].view(np.int64), document["moments"])
-        ensure(len(sample) and document["moments"].shape == (len(sample), 4), "samples")
-    return samples

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..settings import format_size
+from ..settings.values import format_size
 
 MAX_TABLES = 5_000_000
 _MAX_KEYS = 2.0**62
@@ -23,16 +23,20 @@ _SPARSE_OVERHEAD = 16  # bytes a row, for its key and its hash slots
 _SMALL = 32e6  # bytes that are always worth spending on dense tables, which are much quicker
 
 
-@lru_cache(maxsize=4)
-def all_scopes(n_features: int, arity: int) -> np.ndarray:
-    """Every set of `arity` features, or the one set of all of them if there are fewer."""
-    arity = min(arity, n_features)
+def check_table_count(n_features: int, arity: int) -> None:
     if (n_tables := comb(n_features, arity)) > MAX_TABLES:
         raise ValueError(
             f"{n_features:,} features make {n_tables:,} tables of {arity}, above the limit of {MAX_TABLES:,}. "
             "Use fewer features or a simpler model."
         )
-    return np.fromiter(chain.from_iterable(combinations(range(n_features), arity)), np.int64).reshape(n_tables, arity)
+
+
+@lru_cache(maxsize=4)
+def all_scopes(n_features: int, arity: int) -> np.ndarray:
+    """Every set of `arity` features, or the one set of all of them if there are fewer."""
+    check_table_count(n_features, arity := min(arity, n_features))
+    scopes = np.fromiter(chain.from_iterable(combinations(range(n_features), arity)), np.int64)
+    return scopes.reshape(comb(n_features, arity), arity)
 
 
 def pad_scopes(scopes: Iterable[Iterable[int]]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The unit of work: enough rows to hide Python's overhead, few enough to stay in cache."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self, TypeAlias
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from .frames import Table
 from .values import canonical, floats, is_missing, naming, value_type
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 Features = list[pa.Array] | np.ndarray  # canonical columns, or a numeric matrix left as it came
 
 
@@ -37,6 +37,18 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @classmethod
+    def of(cls, features: Features, labels: pa.Array, label_type: pa.DataType, weights: np.ndarray | None) -> Self:
+        totals = Totals(len(labels), len(labels) if weights is None else float(weights.sum()))
+        return cls(features, labels, label_type, weights, totals)
+
+    def where(self, chosen: np.ndarray) -> Self:
+        """The rows that a mask chooses."""
+        mask, features = pa.array(chosen), self.features
+        features = features[chosen] if isinstance(features, np.ndarray) else [own.filter(mask) for own in features]
+        weights = None if self.weights is None else self.weights[chosen]
+        return self.of(features, self.labels.filter(mask), self.label_type, weights)
 
 
 def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.Array:
@@ -95,12 +107,14 @@ def feature_batches(table: Table, rows: range | None = None) -> Iterator[tuple[s
             yield span, matrix if compiled else matrix.astype(np.float64 if matrix.dtype.kind == "f" else np.int64)
 
 
-def _named(name: str, column: Column) -> pa.Array:
+def _named(name: str, column: ArrowColumn) -> pa.Array:
     with naming(name):
         return canonical(column)
 
 
-def batches(table: Table, labels: Column, weights: Column | None, rows: range | None = None) -> Iterator[Batch]:
+def batches(
+    table: Table, labels: ArrowColumn, weights: ArrowColumn | None, rows: range | None = None
+) -> Iterator[Batch]:
     """Labelled batches, without the rows that have no label or no weight."""
     for span, features in feature_batches(table, rows):
         classes = _named("label", labels[span])
@@ -109,16 +123,14 @@ def batches(table: Table, labels: Column, weights: Column | None, rows: range | 
         kept = np.ones(len(classes), bool) if missing is None else ~missing
         if amounts is not None:
             kept &= amounts > 0
+        batch = Batch.of(features, classes, value_type(labels.type), amounts)
         if not kept.all():
-            mask = pa.array(kept)
-            features = features[kept] if isinstance(features, np.ndarray) else [c.filter(mask) for c in features]
-            classes, amounts = classes.filter(mask), None if amounts is None else amounts[kept]
-        unlabelled = 0 if missing is None else int(np.count_nonzero(missing))
-        totals = Totals(len(classes), len(classes) if amounts is None else float(amounts.sum()), unlabelled)
-        yield Batch(features, classes, value_type(labels.type), amounts, totals)
+            batch, unlabelled = batch.where(kept), 0 if missing is None else int(np.count_nonzero(missing))
+            batch = replace(batch, totals=replace(batch.totals, unlabelled=unlabelled))
+        yield batch
 
 
-def _weights(column: Column) -> np.ndarray:
+def _weights(column: ArrowColumn) -> np.ndarray:
     weights = _named("sample_weight", column)
     if isinstance(weights, pa.DictionaryArray) or pa.types.is_temporal(column.type):
         raise ValueError(f"sample_weight must hold numbers, not {value_type(column.type)}.")

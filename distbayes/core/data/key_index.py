@@ -16,10 +16,10 @@ class KeyIndex:
         self._fill(np.empty(0, np.int64) if keys is None else keys)
 
     def _fill(self, keys: np.ndarray) -> None:
-        room = max(64, 1 << len(keys).bit_length())
+        capacity = max(64, 1 << len(keys).bit_length())
         # Collisions cost mispredicted branches, so a table is kept sparser while it fits the cache.
-        self.slots = np.full(room * (4 if room <= 1 << 15 else 2), -1, np.int32)
-        self._keys, self._size = np.empty(room, np.int64), 0
+        self.slots = np.full(capacity * (4 if capacity <= 1 << 15 else 2), -1, np.int32)
+        self._keys, self._size = np.empty(capacity, np.int64), 0
         if len(keys):
             self.add(keys)
 
@@ -68,11 +68,11 @@ class KeyedCounts:
         return self.counts.nbytes + self.index.keys.nbytes
 
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
-        """The rows of indirect keys, counted from the first indirect row. Making room moves `counts`."""
+        """The rows of indirect keys, counted from the first indirect row. Growing moves `counts`."""
         rows = self.index.add(keys)
         if self.n_direct + len(self.index) > len(self._counts):
-            room = self.n_direct + len(self.index) * 3 // 2
-            grown = np.zeros((room, self._counts.shape[1]), self._counts.dtype)
+            capacity = self.n_direct + len(self.index) * 3 // 2
+            grown = np.zeros((capacity, self._counts.shape[1]), self._counts.dtype)
             grown[: len(self._counts)] = self._counts
             self._counts = grown
         return rows

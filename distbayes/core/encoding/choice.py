@@ -1,15 +1,11 @@
-"""From a profile to encoders, with a closer look at whatever the profile left in doubt."""
+"""What is known of each kind of column once it has been profiled, and the encoder that follows from that."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..data.values import NO_VALUES, simplest
-from ..learning.profile import Focus, Profile
-from ..profiling.frequencies import Among, Frequencies
-from ..profiling.histogram import Histogram, Within
+from ..data.values import simplest
 from .cuts import quantile_cuts, ranked_cuts
 from .encoders import UNCUT, Categories, Encoder, Intervals
 from .policy import Policy
@@ -64,8 +60,7 @@ class UncutColumn:
         return UNCUT
 
 
-Column = CategoricalColumn | NumericColumn | UncutColumn
-_ALL_MISSING = CategoricalColumn(NO_VALUES, complete=True, missing=True)
+ColumnProfile = CategoricalColumn | NumericColumn | UncutColumn
 
 
 def _grouped(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,41 +68,3 @@ def _grouped(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.nda
     values, counts = values[order], counts[order]
     firsts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
     return (values, counts) if len(firsts) == len(values) else (values[firsts], np.add.reduceat(counts, firsts))
-
-
-def describe_columns(
-    profile: Profile, n_features: int, look_closer: Callable[[dict[int, Focus]], Profile], refine_cuts: bool
-) -> list[Column]:
-    """`look_closer` costs a pass. It recounts the frequent values of a huge vocabulary, and splits
-    the cells of a histogram that are too heavy to cut within the promised rank error."""
-    total = profile.totals.weight
-    columns: list[Column] = [UncutColumn() if j in profile.uncut else _ALL_MISSING for j in range(n_features)]
-    settled: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
-    weights: dict[int, float] = {}
-    summaries, recounted = profile.summaries, False
-    while True:
-        focus: dict[int, Focus] = {}
-        for j, summary in summaries.items():
-            missing = j in profile.missing
-            if isinstance(summary, Histogram):
-                coarse = summary.coarse_cells(weights.setdefault(j, summary.counts.sum())) & refine_cuts
-                settled.setdefault(j, []).append((summary.values[~coarse], summary.counts[~coarse]))
-                if coarse.any():
-                    focus[j] = Within(summary.index.keys[coarse], summary.shift)
-                else:
-                    values, counts = map(np.concatenate, zip(*settled[j], strict=True))
-                    columns[j] = NumericColumn(values, counts, missing)
-            elif recounted:
-                columns[j] = CategoricalColumn(summary.ranked(total, above=total / summary.limit), False, missing)
-            else:
-                columns[j] = _first_look(summary, total, missing)
-                if summary.error and len(candidates := summary.candidates(total)):
-                    focus[j] = Among(candidates)
-        if not focus:
-            return columns
-        summaries, recounted = look_closer(focus).summaries, True
-
-
-def _first_look(summary: Frequencies, total: float, missing: bool) -> CategoricalColumn:
-    ranked = summary.ranked(total)
-    return CategoricalColumn(ranked[:0] if summary.error else ranked, not summary.error, missing)

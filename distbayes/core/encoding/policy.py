@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,8 @@ import pyarrow as pa
 from ..data.schema import Schema, require_columns
 from ..data.text import is_text
 from ..data.values import all_whole, value_type
-from ..settings import AUTO_CATEGORIES, Settings, parse_size
+from ..settings.classifiers import AUTO_CATEGORIES, DiscreteSettings, Settings
+from ..settings.values import parse_size
 from .encoders import UNCUT, Encoder
 
 _FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a scale
@@ -21,15 +22,15 @@ _FEW_NUMBERS = 16  # up to this many whole numbers are categories rather than a 
 class Policy:
     schema: Schema
     categorical: frozenset[int]
-    n_bins: int | str | None  # 1 leaves numbers uncut, for a model that has its own use for them
+    n_bins: int | Literal["auto", "uncut"] | None  # "uncut" is for a model that has its own use for numbers
     category_limit: int | str | None
     budget: int
 
     @classmethod
     def of(cls, schema: Schema, settings: Settings) -> Self:
         categorical = categorical_features(schema, settings.categorical_features)
-        n_bins, budget = getattr(settings, "n_bins", 1), parse_size(settings.max_table_size)
-        return cls(schema, categorical, n_bins, settings.max_categories, budget)
+        n_bins: Any = settings.n_bins if isinstance(settings, DiscreteSettings) else "uncut"
+        return cls(schema, categorical, n_bins, settings.max_categories, parse_size(settings.max_table_size))
 
     @cached_property
     def n_numeric(self) -> int:
@@ -45,7 +46,7 @@ class Policy:
         return math.inf if self.category_limit is None else int(self.category_limit)
 
     def leaves_uncut(self, feature: int, dtype: np.dtype) -> bool:
-        return self.n_bins == 1 and not self.is_categorical(feature, dtype)
+        return self.n_bins == "uncut" and not self.is_categorical(feature, dtype)
 
     def uncut(self, feature: int, encoder: Encoder) -> Encoder:
         """`encoder`, unless it has met numbers that are to be left uncut."""

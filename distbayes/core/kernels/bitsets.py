@@ -17,7 +17,7 @@ _VECTOR, _NO_CODE = 512, 255
 
 @inlined
 def _fill_sets(column: np.ndarray, rows: np.ndarray, codes: np.ndarray, sets: np.ndarray) -> None:
-    """Set bit `r` of `sets[v]` where `column[rows[r]]` is `v`. `codes` is room for whole vectors of rows."""
+    """Set bit `r` of `sets[v]` where `column[rows[r]]` is `v`. `codes` is a scratch buffer of whole vectors."""
     for r in range(len(rows)):
         codes[r] = column[rows[r]]
     for r in range(len(rows), len(codes)):
@@ -73,7 +73,7 @@ def count_pairs(
     starts: np.ndarray,
     sizes: np.ndarray,
     first_sets: np.ndarray,
-    room: np.ndarray,
+    scratch: np.ndarray,
     sets: np.ndarray,
     counts: np.ndarray,
 ) -> None:
@@ -81,7 +81,7 @@ def count_pairs(
     for c in range(len(ends)):
         for start in range(ends[c - 1] if c else 0, ends[c], BLOCK):
             rows = order[start : min(start + BLOCK, ends[c])]
-            padded = room[: -(-len(rows) // _VECTOR) * _VECTOR]
+            padded = scratch[: -(-len(rows) // _VECTOR) * _VECTOR]
             for f in range(len(codes)):
                 if first_sets[f] < first_sets[f + 1]:
                     _fill_sets(codes[f], rows, padded, sets[first_sets[f] : first_sets[f + 1]])

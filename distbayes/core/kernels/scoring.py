@@ -117,7 +117,7 @@ def add_shares(
 
 
 @kernel
-def score_hidden(
+def score_blend(
     numerators: Lookup,
     scales: np.ndarray,
     marginals: np.ndarray,

@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Sequence
 
+from ..counting.counts import Counts
 from ..data.batch import Totals
 from ..encoding.classes import Classes
+from .profile import Profile
 
 
 def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
@@ -28,6 +30,15 @@ def check_rows(totals: Totals, label: str, purpose: str) -> None:
     if totals.weight > 1e100:
         raise ValueError(f"sample_weight adds up to {totals.weight:g}, above the limit of 1e100. Scale it down.")
     warn_of_unlabelled(totals.unlabelled, label)
+
+
+def check_same_rows(first: Counts | Profile, later: Counts | Profile, same_values: bool = True) -> None:
+    before, now = first.totals.rows, later.totals.rows
+    if not (same_values and now == before and later.classes == first.classes):
+        raise ValueError(
+            f"The data changed between passes: {before:,} rows, then "
+            f"{'others' if now == before else format(now, ',')}. Seed any sampling, or persist the data first."
+        )
 
 
 def warn_of_unlabelled(n_rows: int, label: str) -> None:

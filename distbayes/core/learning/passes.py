@@ -1,91 +1,83 @@
-"""The passes that turn raw rows into count tables."""
+"""The passes that turn raw rows into count tables: a survey, perhaps a closer look, and then counting."""
 
 from dataclasses import replace
-from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from ..contracts.aggregate import Dataset
+from ..contracts.aggregate import Learner
 from ..counting.counts import Counting, Counts
-from ..counting.layout import Shape, all_scopes
-from ..encoding.choice import Column, describe_columns
+from ..counting.layout import Shape, check_table_count
+from ..data.schema import Schema
+from ..encoding.choice import ColumnProfile
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
-from ..settings import AUTO_CATEGORIES, Settings
-from .checks import check_labels, check_rows
-from .profile import Focus, Profile, Profiling
+from ..settings.classifiers import AUTO_CATEGORIES, Settings
+from .checks import check_labels, check_rows, check_same_rows
+from .columns import describe_columns
+from .profile import Profile
 from .survey import Survey
 
 
-class Passes:
-    """Surveys a data set, then counts it into whichever tables a learner asks for."""
+def count_all(schema: Schema, settings: Settings, arity: int) -> Learner[Counts]:
+    """The counts of every set of `arity` features."""
+    surveyed = yield from Surveyed.learn(schema, settings, arity)
+    return (yield from surveyed.count_all())
 
-    def __init__(self, data: Dataset, settings: Settings, arity: int, refine_cuts: bool = True) -> None:
+
+class Surveyed:
+    """What the first pass found, from which a learner can go on to count whichever tables it needs."""
+
+    def __init__(self, survey: Survey, found: Counts | Profile, refine_cuts: bool) -> None:
+        self._survey, self._found, self._refine_cuts = survey, found, refine_cuts
+        self._columns: list[ColumnProfile] = []  # described when first needed
+        self._cap = AUTO_CATEGORIES  # on the bins and categories of the settings left on "auto"
+
+    @classmethod
+    def learn(cls, schema: Schema, settings: Settings, arity: int, refine_cuts: bool = True) -> Learner[Self]:
         """The survey already counts every set of `arity` features, if no column needs cutting or pooling.
 
         Without `refine_cuts`, no pass is spent on the rank error of cuts.
         """
-        self._scopes = all_scopes(len(data.schema.names), arity)
-        self._refine_cuts = refine_cuts
-        self._data, self._policy, self._cap = data, Policy.of(data.schema, settings), AUTO_CATEGORIES
-        self._survey = Survey(self._policy, self._scopes)
-        self._surveyed = data.aggregate(self._survey)
-        check_rows(self._surveyed.totals, self._surveyed.classes.name, "fit")
-        check_labels(self._surveyed.classes, self._surveyed.totals, settings.class_prior)
+        survey = Survey(Policy.of(schema, settings), arity)
+        check_table_count(len(schema.names), arity)
+        found = yield survey
+        check_rows(found.totals, found.classes.name, "fit")
+        check_labels(found.classes, found.totals, settings.class_prior)
+        return cls(survey, found, refine_cuts)
 
-    def count_all(self) -> Counts:
-        return self._surveyed if isinstance(self._surveyed, Counts) else self.count(self._scopes)
+    def count_all(self) -> Learner[Counts]:
+        """The tables that the survey set out to count, which take no further pass if it managed."""
+        return self._found if isinstance(self._found, Counts) else (yield from self.count(self._survey.scopes))
 
-    def count(self, scopes: np.ndarray) -> Counts:
-        return self.recount(self._data, self._fitting_encoding(scopes), scopes)
-
-    def recount(self, data: Dataset, encoding: Encoding, scopes: np.ndarray) -> Counts:
-        """One more pass over `data`, which must hold the rows that were surveyed."""
-        counts = data.aggregate(Counting(encoding, self._surveyed.classes, scopes, self._policy.budget))
-        self._require_same_rows(counts, counts.encoding == encoding)
-        return counts
-
-    def _fitting_encoding(self, scopes: np.ndarray) -> Encoding:
-        """Halve the cap on the settings left on "auto" until the tables fit."""
-        n_rows, budget = self._surveyed.totals.rows, self._policy.budget
+    def count(self, scopes: np.ndarray) -> Learner[Counts]:
+        """One table per scope, with bins and categories halved until the tables fit `max_table_size`."""
+        n_rows, budget = self._found.totals.rows, self._survey.policy.budget
         while True:
-            encoding = self._encoding()
-            shape = Shape(scopes, encoding.sizes, len(self._surveyed.classes))
+            encoding = yield from self._capped_encoding()
+            shape = Shape(scopes, encoding.sizes, len(self._found.classes))
             if shape.fits(n_rows, budget):
-                return encoding
+                return (yield from self.count_encoded(encoding, scopes))
             if self._cap <= 2:
                 raise shape.refusal(n_rows, budget, encoding.schema.names)
             self._cap //= 2
 
-    def _encoding(self) -> Encoding:
+    def count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
+        """One table per scope, under an encoding that is already settled. This takes exactly one pass."""
+        counts = yield Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
+        check_same_rows(self._found, counts, same_values=counts.encoding == encoding)
+        return counts
+
+    def _capped_encoding(self) -> Learner[Encoding]:
+        found = self._found
+        full = found.encoding if isinstance(found, Counts) else (yield from self._encoding_under(AUTO_CATEGORIES))
         if self._cap == AUTO_CATEGORIES:
-            return self._full_encoding
-        encoding = self._encoding_under(self._cap)
-        pairs = enumerate(zip(encoding.encoders, self._full_encoding.encoders, strict=True))
-        return replace(encoding, coarsened=tuple(j for j, (capped, full) in pairs if capped != full))
+            return full
+        capped = yield from self._encoding_under(self._cap)
+        return replace(capped, coarsened=tuple(j for j, own in enumerate(capped.encoders) if own != full.encoders[j]))
 
-    @cached_property
-    def _full_encoding(self) -> Encoding:
-        return self._surveyed.encoding if isinstance(self._surveyed, Counts) else self._encoding_under(AUTO_CATEGORIES)
-
-    def _encoding_under(self, cap: int) -> Encoding:
-        encoders = tuple(column.encoder(self._policy, j, cap) for j, column in enumerate(self._columns))
-        return Encoding(self._policy.schema, encoders)
-
-    @cached_property
-    def _columns(self) -> list[Column]:
-        profile, n_features = self._survey.profile(self._surveyed), len(self._policy.schema.names)
-        return describe_columns(profile, n_features, self._look_closer, self._refine_cuts)
-
-    def _look_closer(self, focus: dict[int, Focus]) -> Profile:
-        profile = self._data.aggregate(Profiling(self._policy, focus))
-        self._require_same_rows(profile)
-        return profile
-
-    def _require_same_rows(self, later: Counts | Profile, same_values: bool = True) -> None:
-        before, now = self._surveyed.totals.rows, later.totals.rows
-        if not (same_values and now == before and later.classes == self._surveyed.classes):
-            raise ValueError(
-                f"The data changed between passes: {before:,} rows, then "
-                f"{'others' if now == before else format(now, ',')}. Seed any sampling, or persist the data first."
-            )
+    def _encoding_under(self, cap: int) -> Learner[Encoding]:
+        policy = self._survey.policy
+        if not self._columns:
+            self._columns = yield from describe_columns(self._survey.profile(self._found), policy, self._refine_cuts)
+        return Encoding(policy.schema, tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns)))

@@ -14,7 +14,8 @@ from ..encoding.encoders import Intervals
 from ..encoding.policy import Policy
 from ..profiling.frequencies import EXACT_VALUES, Frequencies
 from ..profiling.histogram import EXACT_CELLS, Histogram
-from ..settings import Settings, format_size, parse_size
+from ..settings.classifiers import Settings
+from ..settings.values import format_size, parse_size
 
 Summary = Frequencies | Histogram
 Focus = Callable[[pa.Array], np.ndarray]

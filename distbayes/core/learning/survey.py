@@ -2,11 +2,13 @@
 
 import math
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..counting.counts import Counting, Counts
-from ..counting.layout import Outgrown, Shape
+from ..counting.layout import Outgrown, Shape, all_scopes
 from ..data.batch import Batch
 from ..encoding.classes import Classes
 from ..encoding.encoders import UNCUT, Encoder
@@ -16,6 +18,7 @@ from ..profiling.frequencies import EXACT_VALUES, Frequencies
 from .profile import Profile, Profiling
 
 
+@dataclass(frozen=True)
 class Survey:
     """Counts with one category per value, until some column needs cutting or pooling.
 
@@ -23,10 +26,21 @@ class Survey:
     only on the set of rows, since more rows can never undo it.
     """
 
-    def __init__(self, policy: Policy, scopes: np.ndarray) -> None:
-        self.profiling = Profiling(policy)
-        blank = Encoding.blank(policy.schema)
-        self.counting = Counting(blank, Classes.none(policy.schema.label), scopes, policy.budget, _Literal(policy))
+    policy: Policy
+    arity: int  # it counts every set of this many features
+
+    @cached_property
+    def scopes(self) -> np.ndarray:
+        return all_scopes(len(self.policy.schema.names), self.arity)
+
+    @cached_property
+    def counting(self) -> Counting:
+        schema, budget = self.policy.schema, self.policy.budget
+        return Counting(Encoding.blank(schema), Classes.none(schema.label), self.scopes, budget, self._admit)
+
+    @property
+    def profiling(self) -> Profiling:
+        return Profiling(self.policy)
 
     def empty(self) -> Counts | Profile:
         return self.counting.empty()
@@ -41,11 +55,11 @@ class Survey:
 
     def _refuse_if_hopeless(self, profile: Profile) -> None:
         """Columns with no cap can only grow, so there is no need to read on once they are too large."""
-        policy = self.profiling.policy
+        policy = self.policy
         if policy.max_categories() == math.inf:
             summaries = [profile.summaries.get(j) for j in range(len(policy.schema.names))]
             sizes = np.array([own.least_distinct if isinstance(own, Frequencies) else 1 for own in summaries])
-            shape = Shape(self.counting.scopes, sizes, len(profile.classes))
+            shape = Shape(self.scopes, sizes, len(profile.classes))
             if not shape.fits(profile.totals.rows, policy.budget):
                 raise shape.refusal(profile.totals.rows, policy.budget, policy.schema.names)
 
@@ -58,17 +72,10 @@ class Survey:
     def profile(self, state: Counts | Profile) -> Profile:
         return self.profiling.of_counts(state) if isinstance(state, Counts) else state
 
-
-class _Literal:
-    """Refuses a column whose values cannot each stay a category."""
-
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-
-    def __call__(self, feature: int, encoder: Encoder) -> Encoder:
-        values = encoder.edges
+    def _admit(self, feature: int, encoder: Encoder) -> Encoder:
+        """Refuses a column whose values cannot each stay a category."""
         if self.policy.uncut(feature, encoder) is UNCUT:
             return UNCUT
-        if len(values) > EXACT_VALUES or not self.policy.keeps_literally(feature, values):
+        if len(encoder.edges) > EXACT_VALUES or not self.policy.keeps_literally(feature, encoder.edges):
             raise Outgrown
         return encoder

@@ -1,31 +1,44 @@
 """Averaged one- and two-dependence estimators (Webb, Boughton and Wang, 2005; Webb et al., 2012)."""
 
-from dataclasses import dataclass
+import numpy as np
 
-from ..scoring.mixture import MixtureScorer
-from ..settings import DiscreteSettings, is_number, require
-from .base import CodeScorer, Model
-from .network import naive_scorer
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class AveragedSettings(DiscreteSettings):
-    min_count: float = 1
-
-    def validate(self) -> None:
-        super().validate()
-        require(is_number(self.min_count), "min_count", "a number", self.min_count)
+from ..counting.layout import all_scopes
+from ..counting.tables import Tables
+from ..scoring.description import Form, Mixture, ScoreTables
+from ..settings.classifiers import AveragedSettings
+from .base import Model
+from .network import naive_form
 
 
 class Averaged(Model):
-    """A table holds the parents and one child."""
+    """Each table holds a set of parents and one child."""
 
+    settings: AveragedSettings
     settings_type, is_symmetric = AveragedSettings, True
 
-    def make_scorer(self) -> CodeScorer:
-        if len(self.schema.names) < self.arity - 1:
-            return naive_scorer(self.counts.tables, self.smoothing)
-        return MixtureScorer(self.counts, self.arity - 1, self.settings.min_count, self.smoothing)
+    def form(self) -> Form:
+        tables, smoothing, n_parents = self.counts.tables, self.smoothing, self.arity - 1
+        naive = naive_form(self.counts.singles(), smoothing)
+        if len(self.schema.names) < n_parents:
+            return naive
+        parents, alpha = tables.margins(all_scopes(len(self.schema.names), n_parents)), smoothing.alpha
+        seen, min_count = parents.counts.sum(axis=1), self.settings.min_count
+        return Mixture(
+            log_prior=smoothing.log_prior,
+            parents=parents,
+            log_joints=self._log_joints(parents),
+            is_parent=seen > 0 if min_count <= 1 else seen >= min_count * (1 - 1e-12),  # fractional weights round
+            log_numerators=ScoreTables(tables, np.log(tables.counts + alpha), np.log(alpha), smoothing.unseen_term),
+            pseudocounts=smoothing.pseudocounts,
+            ignore_unseen=smoothing.ignore_unseen,
+            fallback=naive,
+        )
+
+    def _log_joints(self, parents: Tables) -> np.ndarray:
+        """log P(y, parents), for each row of the parents' tables."""
+        alpha, class_counts = self.smoothing.alpha, self.smoothing.class_counts
+        n_cells = len(class_counts) * (self.smoothing.pseudocounts[parents.scopes] / alpha).prod(axis=1)
+        return np.log(parents.counts + alpha) - parents.per_row(np.log(class_counts.sum() + alpha * n_cells))[:, None]
 
 
 class AODE(Averaged):

@@ -1,14 +1,24 @@
 """Every kind of model, by the name that it has in files and on the command line."""
 
-from .averaged import A2DE, AODE
-from .base import Model
-from .flexible.model import FlexibleNaiveBayes
-from .hidden import HiddenNaiveBayes
-from .kdb import KDB
-from .naive import NaiveBayes
-from .tan import TAN
-from .weighted.model import WeightedKDB
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-MODELS: dict[str, type[Model]] = {
-    model.kind: model for model in (WeightedKDB, NaiveBayes, TAN, KDB, AODE, A2DE, HiddenNaiveBayes, FlexibleNaiveBayes)
+if TYPE_CHECKING:
+    from .base import Model
+
+# The classes are named rather than imported, so that the command can list them without loading Numba.
+MODELS = {
+    "weighted-kdb": "weighted.model.WeightedKDB",
+    "nb": "naive.NaiveBayes",
+    "tan": "tan.TAN",
+    "kdb": "kdb.KDB",
+    "aode": "averaged.AODE",
+    "a2de": "averaged.A2DE",
+    "hnb": "hidden.HiddenNaiveBayes",
+    "flexible-nb": "flexible.model.FlexibleNaiveBayes",
 }
+
+
+def model_type(kind: str) -> type["Model"]:
+    module, _, name = MODELS[kind].rpartition(".")
+    return getattr(import_module(f".{module}", __package__), name)

@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 
 from ..counting.counts import Counts
+from ..counting.documents import ensure
 from ..learning.structure import conditional_mutual_information
-from ..scoring.blend import HiddenScorer
-from ..settings import DiscreteSettings
-from .base import CodeScorer, Model
-from .network import naive_scorer
+from ..scoring.description import Blend, Form, ScoreTables
+from ..scoring.smoothing import smoothed
+from ..settings.classifiers import DiscreteSettings
+from .base import Model
+from .network import naive_form
 
 
 @dataclass(frozen=True, eq=False)
 class HiddenNaiveBayes(Model):
-    weights: np.ndarray
+    weights: np.ndarray  # per child, of each other feature as its parent
 
     kind, settings_type, arity = "hnb", DiscreteSettings, 2
     is_symmetric = True
@@ -29,10 +31,21 @@ class HiddenNaiveBayes(Model):
             weights /= weights.sum(axis=1, keepdims=True)
         return cls(settings, counts, weights)
 
-    def is_consistent(self) -> bool:
-        return super().is_consistent() and self.weights.shape == (len(self.schema.names),) * 2
-
-    def make_scorer(self) -> CodeScorer:
+    def form(self) -> Form:
+        pairs, smoothing, n_codes = self.counts.tables, self.smoothing, self.counts.encoding.sizes + 1
         if len(self.weights) == 1:
-            return naive_scorer(self.counts.tables, self.smoothing)
-        return HiddenScorer(self.counts, self.weights, self.smoothing)
+            return naive_form(pairs, smoothing)
+        counts = np.concatenate([np.pad(table, ((0, 1), (0, 0))) for table in self.counts.singles().unpacked()])
+        return Blend(
+            log_prior=smoothing.log_prior,
+            weights=self.weights,
+            numerators=ScoreTables(pairs, pairs.counts + smoothing.alpha, absent=smoothing.alpha),
+            counts=counts,
+            marginals=smoothed(counts, smoothing.class_counts, smoothing.alpha, np.repeat(n_codes, n_codes)[:, None]),
+            pseudocounts=smoothing.pseudocounts,
+            ignore_unseen=smoothing.ignore_unseen,
+        )
+
+    def check_parts(self) -> None:
+        super().check_parts()
+        ensure(self.weights.shape == (len(self.schema.names),) * 2, "weights")

@@ -5,23 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from ..contracts.aggregate import Dataset
+from ..contracts.aggregate import Learner
 from ..counting.counts import Counts
+from ..counting.documents import ensure
 from ..counting.layout import pad_scopes
-from ..learning.passes import Passes
+from ..data.schema import Schema
+from ..learning.passes import Surveyed
 from ..learning.structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
-from ..settings import DiscreteSettings, is_count, require
-from .base import CodeScorer, Model
-from .network import NetworkScorer, families_of
-
-
-@dataclass(eq=False, repr=False)
-class KDBSettings(DiscreteSettings):
-    k: int = 2
-
-    def validate(self) -> None:
-        super().validate()
-        require(is_count(self.k, 0), "k", "a whole number, 0 or more", self.k)
+from ..scoring.description import Form
+from ..settings.classifiers import KDBSettings
+from .base import Model
+from .network import families_of, network_form
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +29,23 @@ class KDB(Model):
     kind, settings_type = "kdb", KDBSettings
 
     @classmethod
-    def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
-        passes = Passes(data, settings, arity=2 if settings.k else 1)
-        counts = passes.count_all()
+    def learn(cls, schema: Schema, settings: KDBSettings) -> Learner[Self]:
+        surveyed = yield from Surveyed.learn(schema, settings, arity=2 if settings.k else 1)
+        counts = yield from surveyed.count_all()
         order, dependence = ranking(mutual_information(counts)), conditional_mutual_information(counts)
         parents = kdb_parents(order, dependence, settings.k)
         families = pad_scopes(families_of(parents))
-        if families.shape[1] <= 2:
+        if families.shape[1] <= 2:  # the tables of pairs already hold these
             return cls(settings, replace(counts, tables=counts.tables.margins(families)), order, parents, dependence)
-        return cls(settings, passes.count(families), order, parents, dependence)
+        return cls(settings, (yield from surveyed.count(families)), order, parents, dependence)
 
     @property
     def scopes(self) -> np.ndarray:
         return pad_scopes(families_of(self.parents))
 
-    def is_consistent(self) -> bool:
-        return super().is_consistent() and len(self.parents) == len(self.schema.names)
+    def check_parts(self) -> None:
+        super().check_parts()
+        ensure(len(self.parents) == len(self.schema.names), "parents")
 
     def dependencies(self) -> np.ndarray:
         return self.dependence.copy()
@@ -63,5 +58,5 @@ class KDB(Model):
     def with_counts(self, counts: Counts) -> Self:
         return replace(self, counts=counts)
 
-    def make_scorer(self) -> CodeScorer:
-        return NetworkScorer(self.counts.tables, families_of(self.parents), self.smoothing)
+    def form(self) -> Form:
+        return network_form(self.counts.tables, families_of(self.parents), self.smoothing)

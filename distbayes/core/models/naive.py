@@ -1,12 +1,13 @@
 """Naive Bayes."""
 
-from ..settings import DiscreteSettings
-from .base import CodeScorer, Model
-from .network import naive_scorer
+from ..scoring.description import Form
+from ..settings.classifiers import DiscreteSettings
+from .base import Model
+from .network import naive_form
 
 
 class NaiveBayes(Model):
     kind, settings_type, arity = "nb", DiscreteSettings, 1
 
-    def make_scorer(self) -> CodeScorer:
-        return naive_scorer(self.counts.tables, self.smoothing)
+    def form(self) -> Form:
+        return naive_form(self.counts.tables, self.smoothing)

@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 
 from ..counting.counts import Counts
+from ..counting.documents import ensure
 from ..counting.layout import pad_scopes
 from ..learning.structure import conditional_mutual_information, spanning_tree
-from ..settings import DiscreteSettings
-from .base import CodeScorer, Model
-from .network import NetworkScorer, families_of
+from ..scoring.description import Form
+from ..settings.classifiers import DiscreteSettings
+from .base import Model
+from .network import families_of, network_form
 
 
 @dataclass(frozen=True, eq=False)
 class TAN(Model):
-    parents: np.ndarray
+    parents: np.ndarray  # per feature; -1 for the root
 
     kind, settings_type, arity = "tan", DiscreteSettings, 2
 
@@ -23,15 +25,16 @@ class TAN(Model):
     def of_counts(cls, counts: Counts, settings: DiscreteSettings) -> Self:
         return cls(settings, counts, spanning_tree(conditional_mutual_information(counts)))
 
-    def is_consistent(self) -> bool:
+    def check_parts(self) -> None:
+        super().check_parts()
         n = len(self.schema.names)
         in_range = all(-1 <= parent < n and parent != child for child, parent in enumerate(self.parents))
-        return super().is_consistent() and len(self.parents) == n and in_range
+        ensure(len(self.parents) == n and in_range, "parents")
 
     @property
     def edges(self) -> np.ndarray:
         return np.column_stack((self.parents, np.arange(len(self.parents))))[self.parents >= 0]
 
-    def make_scorer(self) -> CodeScorer:
+    def form(self) -> Form:
         families = families_of([[parent] if parent >= 0 else [] for parent in self.parents])
-        return NetworkScorer(self.counts.tables.margins(pad_scopes(families)), families, self.smoothing)
+        return network_form(self.counts.tables.margins(pad_scopes(families)), families, self.smoothing)

@@ -5,33 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ..contracts.output import ArrayOutput
 from ..data.batch import Features, rows_of
-from .predictions import Output
+from .predictions import OutputOfModel
 
 BASE = "(base)"
 
 
 @dataclass(frozen=True)
-class Explanations(Output):
+class Explanations(OutputOfModel, ArrayOutput):
     """One term per feature and then a base term, which sum to the log-odds of the two likeliest classes."""
-
-    type = pa.float64()
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2:
             raise ValueError("There is nothing to explain: the model has one class.")
 
     @property
-    def names(self) -> list[str]:
-        return [*self.schema.names, BASE]
+    def fields(self) -> pa.Schema:
+        return pa.schema([(name, pa.float64()) for name in (*self.schema.names, BASE)])
 
     @property
     def example(self) -> np.ndarray:
-        return np.zeros((1, len(self.names)))
+        return np.zeros((1, len(self.schema.names) + 1))
 
-    def __call__(self, features: Features, out: np.ndarray) -> None:
-        for rows, codes, scores in self.model.score_blocks(features, width=len(self.names)):
-            terms, each = self.model.feature_terms(rows_of(features, rows), codes), np.arange(len(scores))
+    def fill(self, features: Features, out: np.ndarray) -> None:
+        for rows, codes, scores in self.model.scorer.blocks(features, width=len(self.schema.names) + 1):
+            terms, each = self.model.scorer.feature_terms(rows_of(features, rows), codes), np.arange(len(scores))
             best = scores.argmax(axis=1)
             top, scores[each, best] = scores[each, best], -np.inf
             is_alone = np.isinf(scores.max(axis=1))  # if the prior rules out every other class

@@ -1,12 +1,13 @@
-"""A model's outputs, as scorers and columns that a backend can map."""
+"""Each row's predicted class and probabilities, as outputs that a backend can map."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from ..contracts.output import score_all
+from ..contracts.output import ArrayOutput, Output
 from ..data.batch import Features
+from ..data.frames import Table
 from ..data.schema import Schema
 from ..encoding.classes import Classes
 from ..kernels.posterior import normalise
@@ -14,7 +15,7 @@ from ..models.base import Model
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputOfModel(Output):
     model: Model
 
     @property
@@ -27,51 +28,45 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Probabilities(Output):
+class Probabilities(OutputOfModel, ArrayOutput):
     logarithms: bool = False
 
-    type = pa.float64()
-
     @property
-    def names(self) -> list[str]:
-        return [str(label) for label in self.classes.labels]
+    def fields(self) -> pa.Schema:
+        return pa.schema([(str(label), pa.float64()) for label in self.classes.labels])
 
     @property
     def example(self) -> np.ndarray:
         return np.zeros((1, len(self.classes)))
 
-    def __call__(self, features: Features, out: np.ndarray) -> None:
-        for _, _, scores in self.model.score_blocks(features, out):
+    def fill(self, features: Features, out: np.ndarray) -> None:
+        for _, _, scores in self.model.scorer.blocks(features, out):
             normalise(scores, scores.ravel(), self.logarithms)
 
 
-class Labels(Output):
+class Labels(OutputOfModel, ArrayOutput):
     @property
-    def names(self) -> list[str]:
-        return ["prediction"]
+    def fields(self) -> pa.Schema:
+        return pa.schema([("prediction", self.classes.type)])
 
     @property
     def example(self) -> np.ndarray:
         return self.classes.labels[:1]
 
-    @property
-    def type(self) -> pa.DataType:
-        return self.classes.type
-
-    def __call__(self, features: Features, out: np.ndarray) -> None:
-        for rows, _, scores in self.model.score_blocks(features):
+    def fill(self, features: Features, out: np.ndarray) -> None:
+        for rows, _, scores in self.model.scorer.blocks(features):
             out[rows] = self.classes.labels[scores.argmax(axis=1)]
 
 
-class PredictionColumns(Output):
-    """The predicted label and each class's probability, as Arrow columns to write."""
+class LabelsAndProbabilities(OutputOfModel):
+    """What the command writes."""
 
     @property
     def fields(self) -> pa.Schema:
-        chances = [(f"probability_{name}", pa.float64()) for name in Probabilities(self.model).names]
-        return pa.schema([("prediction", self.classes.type), *chances])
+        probabilities = [field.with_name(f"probability_{field.name}") for field in Probabilities(self.model).fields]
+        return pa.schema([*Labels(self.model).fields, *probabilities])
 
-    def __call__(self, features: pa.Table) -> list[pa.Array]:
+    def to_arrow(self, table: Table) -> list[pa.Array]:
         labels = pa.array(self.classes.labels).cast(self.classes.type)
-        chances = score_all(Probabilities(self.model), features)
-        return [labels.take(chances.argmax(axis=1)), *map(pa.array, chances.T)]
+        probabilities = Probabilities(self.model).to_numpy(table)
+        return [labels.take(probabilities.argmax(axis=1)), *map(pa.array, probabilities.T)]

@@ -109,12 +109,15 @@ class Histogram:
         return rounded & (self.counts.sum(axis=1) > total * _HEAVY * (1 + 1e-12))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Within:
     """Picks the rows that fall in some cells of a histogram."""
 
     keys: np.ndarray
     shift: int
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Within) and self.shift == other.shift and np.array_equal(self.keys, other.keys)
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         return KeyIndex(self.keys).add(_keys(numbers(column), np.dtype(np.float64), self.shift)) < len(self.keys)

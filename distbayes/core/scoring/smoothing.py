@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..counting.counts import Counts
-from ..settings import Settings
+from ..settings.classifiers import Settings
 
 
 def smoothed(counts: np.ndarray, totals: np.ndarray | float, alpha: float, n_values: np.ndarray | int) -> np.ndarray:
@@ -32,6 +32,3 @@ class Smoothing:
     def unseen_term(self) -> float | None:
         """What an unseen value adds to a log score, or None if it is scored as a count of zero."""
         return 0.0 if self.ignore_unseen else None
-
-    def ignored(self, unseen: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(unseen & self.ignore_unseen)

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from glob import has_magic
 from typing import Any
 from uuid import uuid4
@@ -17,9 +17,9 @@ import pyarrow as pa
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 
-from ..counting.documents import dump_counts, dump_samples, ensure, load_counts, load_samples
 from ..models.base import Model
-from ..models.catalogue import MODELS
+from ..models.catalogue import MODELS, model_type
+from ..settings.declaration import validated
 from .archive import DOCUMENT, Archive, pack
 
 FORMAT_VERSION = 1
@@ -40,12 +40,8 @@ _DAMAGE = (
 
 
 def to_bytes(model: Model) -> bytes:
-    learned = {field.name: getattr(model, field.name) for field in fields(model)[2:]}
-    if "samples" in learned:
-        learned["samples"] = dump_samples(learned["samples"], model.counts.classes)
     settings = {name: list(value) if np.ndim(value) else value for name, value in asdict(model.settings).items()}
-    header = {"version": FORMAT_VERSION, "model": model.kind, "settings": settings}
-    return pack(header | {"counts": dump_counts(model.counts), "learned": learned})
+    return pack({"version": FORMAT_VERSION, "model": model.kind, "settings": settings} | model.to_document())
 
 
 def from_bytes(data: bytes, name: str) -> Model:
@@ -68,13 +64,9 @@ def from_bytes(data: bytes, name: str) -> Model:
 def _model(document: dict[str, Any]) -> Model:
     if document["model"] not in MODELS:
         raise ValueError(f"its model, {document['model']!r}, is unknown here; a newer distbayes may have written it")
-    model_type, counts, learned = MODELS[document["model"]], load_counts(document["counts"]), document["learned"]
-    if "samples" in learned:
-        learned["samples"] = load_samples(learned["samples"], counts)
-    settings = model_type.settings_type(**document["settings"])
-    settings.validate()
-    model = model_type(settings, counts, **learned)
-    ensure(model.is_consistent(), "tables and structure")
+    type_ = model_type(document["model"])
+    model = type_.from_document(document, validated(type_.settings_type, document["settings"]))
+    model.check_parts()
     return model
 
 

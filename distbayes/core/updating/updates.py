@@ -1,7 +1,7 @@
 """New models from old ones: with rows added, rows forgotten, or another model's rows."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,22 +14,33 @@ from ..data.values import canonical, naming, union, value_type, vocabulary
 from ..encoding.encoders import Categories, Encoder
 from ..encoding.policy import Policy
 from ..learning.checks import check_prior, check_rows, warn_of_unlabelled
+from ..learning.driver import run
 from ..models.base import Model
-from ..settings import Settings, parse_size
-from .subtraction import subtract
+from ..settings.declaration import validated
 
 Fitted = TypeVar("Fitted", bound=Model)
 
-_TREATMENT = ("categorical_features", "max_categories", "n_bins", "k")  # what the first fit settles for good
+
+def with_settings(model: Fitted, values: Mapping[str, Any]) -> Fitted:
+    """The model under other values of some settings, or the model itself if they are the same."""
+    if all(_same(value, getattr(model.settings, name)) for name, value in values.items()):
+        return model
+    return replace(model, settings=validated(model.settings_type, vars(model.settings) | dict(values)))
 
 
-def with_settings(model: Fitted, settings: Settings) -> Fitted:
-    first: dict[str, Any] = {name: value for name, value in vars(model.settings).items() if name in _TREATMENT}
-    return replace(model, settings=replace(settings, **first))
+def rescored(model: Fitted, values: Mapping[str, Any]) -> Fitted:
+    """As `with_settings`, for a model that is about to score."""
+    if (changed := with_settings(model, values)) is not model:
+        check_prior(changed.settings.class_prior, changed.counts.classes)
+    return changed
+
+
+def _same(left: Any, right: Any) -> bool:
+    return left is right or np.array_equal(left, right)
 
 
 def added(model: Fitted, data: Dataset) -> Fitted:
-    grown = model.with_rows(data)
+    grown = run(data, model.with_rows())
     warn_of_unlabelled(grown.counts.totals.unlabelled - model.counts.totals.unlabelled, model.counts.classes.name)
     if outgrown := _outgrown(grown) - _outgrown(model):
         warnings.warn(
@@ -58,12 +69,7 @@ def with_classes(model: Fitted, labels: pa.Array) -> Fitted:
 
 
 def forgotten(model: Fitted, data: Dataset) -> Fitted:
-    removed = data.aggregate(model.counting())
-    warn_of_unlabelled(removed.totals.unlabelled, model.counts.classes.name)
-    if not removed.totals.rows:
-        return model
-    budget, has_prior = parse_size(model.settings.max_table_size), model.settings.class_prior is not None
-    return checked(model.with_counts(subtract(model.counts, removed, budget, keep_classes=has_prior)))
+    return checked(run(data, model.without_rows()))
 
 
 def merged(left: Fitted, right: Fitted) -> Fitted:

@@ -12,12 +12,12 @@ from pyspark.sql.types import StructField, StructType
 from ...core.data.batch import coalesced
 from .datatypes import arrow_type
 from .reduce import Records
-from .source import Compute, Reading, SparkSource, require_free
+from .source import Compute, Reading, SparkSource
 
 _RESULTS = "_distbayes"
 
 
-class FrameSource(SparkSource):
+class SparkFrameSource(SparkSource):
     def __init__(self, frame: DataFrame) -> None:
         self.frame, self.spark = frame, frame.sparkSession
         self.columns = self.all_columns = frame.columns
@@ -36,7 +36,7 @@ class FrameSource(SparkSource):
                 ) from None
         return pa.schema(types)
 
-    def append(
+    def _append(
         self,
         compute: Compute,
         inputs: list[str],
@@ -44,7 +44,6 @@ class FrameSource(SparkSource):
         keep: Sequence[str] | None,
         fitted: Mapping[str, pa.DataType] | None,
     ) -> DataFrame:
-        require_free(fields, self.all_columns if keep is None else keep)
         kept = [F.col("*")] if keep is None else [column(name) for name in keep]
         results = StructType([StructField(f"_{i}", field.dataType) for i, field in enumerate(fields)])
 
@@ -62,7 +61,7 @@ class FrameSource(SparkSource):
 
 def as_source(dataset: Any) -> SparkSource:
     if isinstance(dataset, DataFrame):
-        return FrameSource(dataset)
+        return SparkFrameSource(dataset)
     if isinstance(dataset, SparkSource):
         return dataset
     raise TypeError(f"Expected a Spark DataFrame or distbayes.spark.scan_parquet(...), not {type(dataset).__name__}.")

@@ -11,9 +11,10 @@ from pyspark.sql.types import StructField, StructType
 
 from ...core.reading.discovery import Paths
 from ...core.reading.parquet.scan import ParquetScan
+from ...core.reading.scan import Scan
 from .datatypes import arrow_type, spark_type
 from .reduce import Records
-from .source import Compute, Reading, SparkSource, require_free
+from .source import Compute, Reading, SparkSource
 from .transport import Parcel, is_connect
 
 _ROWS_PER_TASK = 50_000_000  # beyond one task a core, so that dynamic allocation sees the work that is waiting
@@ -27,17 +28,17 @@ def scan_parquet(
     columns: Sequence[str] | None = None,
     filters: Sequence[Any] | None = None,
     storage_options: Mapping[str, Any] | None = None,
-) -> "SparkScan":
+) -> "SparkScanSource":
     """Parquet files, to pass to `fit` or `transform` in place of a DataFrame. This is many times faster.
 
     The parameters are those of `distbayes.dask.scan_parquet`. The files are opened with fsspec, on
     the driver and the executors, so Hadoop's settings and credentials do not apply.
     """
-    return SparkScan(spark, ParquetScan(path, columns, filters, storage_options))
+    return SparkScanSource(spark, ParquetScan(path, columns, filters, storage_options))
 
 
-class SparkScan(SparkSource):
-    def __init__(self, spark: SparkSession, scan: ParquetScan) -> None:
+class SparkScanSource(SparkSource):
+    def __init__(self, spark: SparkSession, scan: Scan) -> None:
         self.spark, self._scan, self.columns, self.all_columns = spark, scan, scan.columns, scan.all_columns
 
     def __repr__(self) -> str:
@@ -54,7 +55,7 @@ class SparkScan(SparkSource):
         tasks = self.spark.range(len(parts), numPartitions=len(parts))
         return Reading(tasks, partial(_tables, Parcel(self.spark, (reader, parts))), reader.schema, len(parts))
 
-    def append(
+    def _append(
         self,
         compute: Compute,
         inputs: list[str],
@@ -63,7 +64,6 @@ class SparkScan(SparkSource):
         fitted: Mapping[str, pa.DataType] | None,
     ) -> DataFrame:
         kept = list(self.columns if keep is None else keep)
-        require_free(fields, kept)
         reading = self.read(kept + inputs, fitted)
         tables, own = reading.tables, [StructField(name, spark_type(reading.schema.field(name).type)) for name in kept]
         types = [arrow_type(field.dataType) for field in own]

@@ -1,6 +1,6 @@
-"""What a DataFrame and a direct scan of parquet have in common."""
+"""What a DataFrame and a direct scan of files have in common."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
-from ...core.contracts.output import Columns, Scorer, ScorerColumns
+from ...core.contracts.output import Output
+from ...core.contracts.source import WritingSource
 from ...core.data.batch import Batch, batches
 from ...core.data.frames import Table
 from ...core.data.schema import Schema, labelled_columns, positional_names, require_columns
@@ -52,17 +53,14 @@ class FeatureColumns:
         return pa.schema([(name, pa.float64()) for name in positional_names(self.width)])
 
 
-class SparkSource(ABC):
+class SparkSource(WritingSource):
     spark: SparkSession
-    columns: list[str]
-    all_columns: list[str]
-    named = True
 
     @abstractmethod
     def read(self, columns: list[str], fitted: Mapping[str, pa.DataType] | None) -> Reading: ...
 
     @abstractmethod
-    def append(
+    def _append(
         self,
         compute: Compute,
         inputs: list[str],
@@ -87,28 +85,31 @@ class SparkSource(ABC):
         to_batches = partial(_batches, reading.tables, features, label, weight)
         return SparkDataset(schema, reading.frame, to_batches, reading.n_partitions)
 
-    def map(self, scorer: Scorer, features: list[str], keep: list[str]) -> DataFrame:
-        return self._with_results(ScorerColumns(scorer), features, keep)
+    def map(self, output: Output, features: list[str], keep: list[str]) -> DataFrame:
+        return self.append(output, features, keep, output.schema.types_by(features))
 
     def write(
-        self, results: Columns, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
+        self, output: Output, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
     ) -> None:
-        """Write the columns to `keep` and the results to a folder of parquet files, as Spark's settings allow."""
+        """Spark writes with its own settings and credentials, so `storage_options` play no part."""
         with plain_errors(), watching(self.spark):
-            self._with_results(results, features, keep).write.parquet(url)
+            self.map(output, features, keep).write.parquet(url)
 
-    def _with_results(self, results: Columns, features: list[str], keep: list[str]) -> DataFrame:
-        fields = [StructField(field.name, spark_type(field.type)) for field in results.fields]
-        types = [arrow_type(field.dataType) for field in fields]
-        compute = partial(_compute, Parcel(self.spark, results), features, types)
-        return self.append(compute, features, fields, keep, results.schema.types_by(features))
+    def append(
+        self, output: Output, inputs: list[str], keep: Sequence[str] | None, fitted: Mapping[str, pa.DataType] | None
+    ) -> DataFrame:
+        """The columns to `keep` (all, if None), followed by the output's results for the columns in `inputs`."""
+        fields = [StructField(field.name, spark_type(field.type)) for field in output.fields]
+        _require_free(fields, self.columns if keep is None else keep)
+        compute = partial(_compute, Parcel(self.spark, output), [arrow_type(field.dataType) for field in fields])
+        return self._append(compute, inputs, fields, keep, fitted)
 
 
-def _compute(parcel: Parcel, features: list[str], types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
-    return [column.cast(type_) for column, type_ in zip(parcel.open()(table.select(features)), types, strict=True)]
+def _compute(output: Parcel, types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
+    return [column.cast(type_) for column, type_ in zip(output.open().to_arrow(table), types, strict=True)]
 
 
-def require_free(fields: list[StructField], kept: Sequence[str]) -> None:
+def _require_free(fields: list[StructField], kept: Sequence[str]) -> None:
     if clashes := [field.name for field in fields if field.name.lower() in map(str.lower, kept)]:
         raise ValueError(f"The output column {clashes[0]!r} already exists. Rename or drop one of them.")
 

@@ -7,34 +7,52 @@ from pyspark.ml.functions import array_to_vector
 from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWriter
 from pyspark.sql import DataFrame
 
-from ...core.contracts.progress import showing
 from ...core.data.schema import require_columns
 from ...core.models.base import Model
+from ...core.settings.classifiers import all_declarations
+from ...core.settings.declaration import Shapes, declarations
 from ...core.storage import model_file
+from ...core.updating.updates import rescored
+from ...display.progress import showing
 from ..backend.frame import as_source, column
 from ..backend.reduce import Records
 from ..backend.source import FeatureColumns, SparkSource
 from ..backend.transport import PIECES, Parcel, as_pieces, fetch
-from .outputs import VECTORS, Outputs, is_numeric, output_field
-from .params import BayesParams, ParamsWriter
+from .outputs import VECTORS, TransformColumns, is_numeric
+from .params import BayesParams, ParamsWriter, camel_case, declare_settings, plain
 
 if TYPE_CHECKING:
     from ...core.analysis.evaluation import Evaluation
     from ...estimators.base import BayesClassifier
 
+_SCORE_SETTINGS = all_declarations(Shapes.SCORES)
+
 
 class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
     """What every estimator's `fit` returns. `transform` keeps all rows and columns, and adds its own.
 
-    Set an output column's Param to "" to leave that column out.
+    Set an output column's Param to "" to leave that column out. The settings that shape only the scores, such as
+    `alpha`, are Params too, and take effect with no refit.
     """
 
     __module__ = "distbayes.spark"  # saved pipelines record it, so it must be the public one
 
     def __init__(self, model: Model, **params: Any) -> None:
         super().__init__(**params)
-        self._model = model
+        self._fitted = model
         self._parcel: tuple[Any, Parcel] | None = None
+        own = declarations(model.settings_type, Shapes.SCORES)
+        self._setDefault(**{camel_case(name): plain(getattr(model.settings, name)) for name in own})
+
+    @property
+    def _model(self) -> Model:
+        """The fitted model, under the present values of the settings that shape its scores."""
+        own = declarations(self._fitted.settings_type, Shapes.SCORES)
+        for name in _SCORE_SETTINGS.keys() - own.keys():
+            if self.isSet(camel_case(name)):
+                raise ValueError(f"{camel_case(name)} does not apply to a model of the kind {self._fitted.kind!r}.")
+        self._fitted = rescored(self._fitted, {name: self.getOrDefault(camel_case(name)) for name in own})
+        return self._fitted
 
     @classmethod
     def from_local(cls, estimator: "BayesClassifier") -> Self:
@@ -45,7 +63,7 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
 
     def to_local(self) -> "BayesClassifier":
         """The same model as a scikit-learn estimator, which can be inspected, updated and saved as one file."""
-        from ...estimators.classifiers import estimator_of  # executors import this module, and do without scikit-learn
+        from ...estimators.classifiers import estimator_of  # executors do without scikit-learn
 
         return estimator_of(self._model)
 
@@ -79,15 +97,15 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         features, params = self._features(source), [*VECTORS, "predictionCol", "predictedLabelCol"]
         if label in source.all_columns and not is_numeric(classes):
             params.append("indexedLabelCol")
-        params = [param for param in params if self.getOrDefault(param)]
-        inputs = list(dict.fromkeys(features.names + [label] * ("indexedLabelCol" in params)))
-        if self._parcel is None or self._parcel[0] is not source.spark:  # once a session, however many calls
-            self._parcel = source.spark, Parcel(source.spark, self._model)
-        fields = [output_field(param, self.getOrDefault(param), classes) for param in params]
+        names = {param: name for param in params if (name := self.getOrDefault(param))}
+        inputs = list(dict.fromkeys(features.names + [label] * ("indexedLabelCol" in names)))
+        if self._parcel is None or self._parcel[0] != (source.spark, self._model):
+            self._parcel = (source.spark, self._model), Parcel(source.spark, self._model)
+        output = TransformColumns(self._parcel[1], self._model.schema, classes, features, label, names)
         fitted = None if features.width else self._model.schema.types_by(features.names, label)
-        scored = source.append(Outputs(self._parcel[1], features, label, params), inputs, fields, None, fitted)
+        scored = source.append(output, inputs, None, fitted)
         metadata = {"ml_attr": {"num_attrs": len(classes)}}
-        for name in (self.getOrDefault(param) for param in params if param in VECTORS):
+        for name in (names[param] for param in VECTORS if param in names):
             scored = scored.withColumn(name, array_to_vector(column(name))).withMetadata(name, metadata)
         return scored
 
@@ -112,6 +130,9 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
     @classmethod
     def read(cls) -> MLReader["BayesModel"]:
         return _Reader()
+
+
+declare_settings(BayesModel, _SCORE_SETTINGS)
 
 
 class _Writer(ParamsWriter):

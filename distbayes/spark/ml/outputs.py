@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql.types import ArrayType, DoubleType, StructField
 
-from ...core.contracts.output import score_all
+from ...core.contracts.output import Output
+from ...core.data.schema import Schema
 from ...core.data.values import canonical, is_missing
 from ...core.encoding.classes import Classes
 from ...core.predicting.predictions import Probabilities
-from ..backend.datatypes import arrow_type, spark_type
 from ..backend.source import FeatureColumns
 from ..backend.transport import Parcel
 
@@ -21,35 +20,38 @@ def is_numeric(classes: Classes) -> bool:
     return any(test(classes.type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
 
 
-def output_field(param: str, name: str, classes: Classes) -> StructField:
-    if param in VECTORS:
-        return StructField(name, ArrayType(DoubleType()))
-    return StructField(name, spark_type(classes.type) if param == "predictedLabelCol" else DoubleType())
-
-
 @dataclass(frozen=True)
-class Outputs:
-    """Computes, on an executor, the column for each of `params`."""
+class TransformColumns(Output):
+    """Its table holds the `features` and, where it is to be indexed, the `label`."""
 
-    model: Parcel
+    model: Parcel  # shipped once a session, however many calls there are
+    fitted: Schema
+    classes: Classes
     features: FeatureColumns
     label: str
-    params: list[str]
+    names: dict[str, str]  # of the columns to add, by their Params
 
-    def __call__(self, table: pa.Table) -> list[pa.Array]:
-        model = self.model.open()
-        classes = model.counts.classes
-        logarithms = score_all(Probabilities(model, logarithms=True), self.features.of(table))
-        best = logarithms.argmax(axis=1)
+    @property
+    def schema(self) -> Schema:
+        return self.fitted
+
+    @property
+    def fields(self) -> pa.Schema:
+        types = dict.fromkeys(VECTORS, pa.list_(pa.float64())) | {"predictedLabelCol": self.classes.type}
+        return pa.schema([(name, types.get(param, pa.float64())) for param, name in self.names.items()])
+
+    def to_arrow(self, table: pa.Table) -> list[pa.Array]:
+        logarithms = Probabilities(self.model.open(), logarithms=True).to_numpy(self.features.of(table))
+        best, classes = logarithms.argmax(axis=1), self.classes
         numbers = classes.categories.values if is_numeric(classes) else np.arange(len(classes))
         makers = {
             "rawPredictionCol": lambda: _lists(logarithms),
             "probabilityCol": lambda: _lists(np.exp(logarithms)),
             "predictionCol": lambda: pa.array(numbers.astype(float)[best]),
-            "predictedLabelCol": lambda: pa.array(classes.labels).cast(arrow_type(spark_type(classes.type))).take(best),
+            "predictedLabelCol": lambda: pa.array(classes.labels).take(best),
             "indexedLabelCol": lambda: _indexed(classes, canonical(table[self.label])),
         }
-        return [makers[param]() for param in self.params]
+        return [makers[param]() for param in self.names]
 
 
 def _lists(matrix: np.ndarray) -> pa.Array:

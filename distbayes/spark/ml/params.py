@@ -1,6 +1,7 @@
 """The Params that the estimators and their model share."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self
@@ -13,7 +14,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType, NumericType
 
 from ...core.data.schema import require_columns
-from ..backend.frame import FrameSource, column
+from ...core.settings.declaration import Declaration
+from ..backend.frame import SparkFrameSource, column
 from ..backend.source import FeatureColumns, SparkSource
 
 SHARED = {
@@ -32,12 +34,20 @@ SHARED = {
 def declare(cls: Any, params: Mapping[str, tuple[Any, str]]) -> None:
     """Give a class Params with these defaults and descriptions, each with a getter and a setter."""
     for name, (_, description) in params.items():
-        setattr(cls, name, Param(Params._dummy(), name, description, _plain))
+        setattr(cls, name, Param(Params._dummy(), name, description, plain))
         for verb, method in (("get", _getter(name)), ("set", _setter(name))):
             setattr(cls, verb + name[0].upper() + name[1:], method)
     cls._defaults = {**cls._defaults, **{name: default for name, (default, _) in params.items()}}
     keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
     cls.__signature__ = inspect.Signature([keyword(name, default=value) for name, value in cls._defaults.items()])
+
+
+def declare_settings(cls: Any, settings: Mapping[str, Declaration]) -> None:
+    declare(cls, {camel_case(name): (own.default, own.help) for name, own in settings.items()})
+
+
+def camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
 
 
 def _getter(name: str) -> Callable[..., Any]:
@@ -48,7 +58,7 @@ def _setter(name: str) -> Callable[..., Any]:
     return lambda self, value: self.setParams(**{name: value})
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """As JSON can save it. The values are checked by `fit`."""
     value = value.toArray() if isinstance(value, Vector) else value
     return value.item() if isinstance(value, np.generic) else np.asarray(value, object).tolist()
@@ -81,10 +91,10 @@ class BayesParams(Params, MLWritable):
                 )
             require_columns(names, source.all_columns, "feature")
             return FeatureColumns(names)
-        if not self.isSet("featuresCol") and not (isinstance(source, FrameSource) and vector in source.columns):
+        if not self.isSet("featuresCol") and not (isinstance(source, SparkFrameSource) and vector in source.columns):
             return None
         require_columns([vector], source.all_columns, "featuresCol")
-        if not (isinstance(source, FrameSource) and _holds_vectors(source.frame.schema[vector].dataType)):
+        if not (isinstance(source, SparkFrameSource) and _holds_vectors(source.frame.schema[vector].dataType)):
             raise ValueError(
                 f"featuresCol {vector!r} must be a DataFrame's column of vectors. For raw columns, set featuresCols."
             )

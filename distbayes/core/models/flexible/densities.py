@@ -7,8 +7,9 @@ import numpy as np
 from ...data.batch import Features
 from ...data.values import floats
 from ...encoding.encoders import Categories, Encoder, NumberRules
+from ...settings.classifiers import Bandwidth
 from .density_kernels import Packed, add_densities, log_densities
-from .kde import Bandwidth, Density, kernel_width
+from .kde import Density, kernel_width
 from .moments import Moments
 from .sample import Sample
 
@@ -48,7 +49,7 @@ def _recurring(samples: list[Sample], n_classes: int) -> np.ndarray:
     return values if len(values) <= limit else values[:0]
 
 
-class DensityScorer:
+class DensityTerm:
     """The densities of all the numeric features, packed for one kernel call. Recurring values are looked up."""
 
     def __init__(self, features: dict[int, FeatureDensities]) -> None:
@@ -63,11 +64,11 @@ class DensityScorer:
             log_densities(self._packed, f, values, terms)
             self._known[:, self._starts[f] : self._starts[f + 1] - 1] = terms[:-1]
 
-    def add_to(self, out: np.ndarray, features: Features) -> None:
+    def add_scores(self, features: Features, out: np.ndarray) -> None:
         values = self._values(features)
         out += self._sum(0, values, self._codes(values)).T
 
-    def add_terms(self, out: np.ndarray, features: Features) -> None:
+    def add_feature_terms(self, features: Features, out: np.ndarray) -> None:
         values = self._values(features)
         codes = self._codes(values)
         for f, column in enumerate(self._columns):
@@ -87,8 +88,18 @@ class DensityScorer:
 
     def _sum(self, first: int, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         n_classes, n_rows = len(self._known), values.shape[1]
-        sums, room = np.zeros((n_classes, n_rows)), (np.empty(n_rows, np.uint32), np.empty((n_classes + 1, n_rows)))
-        add_densities(self._packed, first, values, codes, self._starts, self._known, *room, sums)
+        sums = np.zeros((n_classes, n_rows))
+        add_densities(
+            packed=self._packed,
+            first=first,
+            values=values,
+            codes=codes,
+            starts=self._starts,
+            known=self._known,
+            places=np.empty(n_rows, np.uint32),
+            terms=np.empty((n_classes + 1, n_rows)),
+            out=sums,
+        )
         return sums
 
 

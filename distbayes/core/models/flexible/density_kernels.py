@@ -73,8 +73,8 @@ def fit_spline(knots: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         a, b, middle = 2 * i, 2 * i + 2, 2 * i + 1
         c0, c1, c2 = knots[0, a], knots[1, a], knots[2, a] / 2
-        rise, turn, bend = knots[0, b] - c0 - c1 - c2, knots[1, b] - c1 - 2 * c2, knots[2, b] - 2 * c2
-        c3, c4, c5 = 10 * rise - 4 * turn + bend / 2, -15 * rise + 7 * turn - bend, 6 * rise - 3 * turn + bend / 2
+        rise, turn, curve = knots[0, b] - c0 - c1 - c2, knots[1, b] - c1 - 2 * c2, knots[2, b] - 2 * c2
+        c3, c4, c5 = 10 * rise - 4 * turn + curve / 2, -15 * rise + 7 * turn - curve, 6 * rise - 3 * turn + curve / 2
         value = c0 + c1 / 2 + c2 / 4 + c3 / 8 + c4 / 16 + c5 / 32
         slope = c1 + c2 + c3 * 3 / 4 + c4 / 2 + c5 * 5 / 16
         close = abs(value - knots[0, middle]) + abs(slope - knots[1, middle]) / 4 < _TOLERANCE

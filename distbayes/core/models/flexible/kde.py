@@ -2,25 +2,15 @@
 
 import math
 import sys
-from typing import Any, Literal
 
 import numpy as np
 
-from ...settings import is_number, require
+from ...settings.classifiers import Bandwidth
 from .density_kernels import fit_spline, log_sums
 from .moments import Moments
 
-Bandwidth = Literal["john-langley", "silverman"] | float
-
-MIN_BANDWIDTH = 1e-3
 _MARGIN = 8  # kernel widths that a spline reaches beyond the points
 _FEW, _MAX_PIECES = 1024, 1 << 15
-
-
-def check_bandwidth(bandwidth: Any) -> None:
-    is_rule = isinstance(bandwidth, str) and bandwidth in ("john-langley", "silverman")
-    is_width = is_number(bandwidth) and bandwidth > 0
-    require(is_rule or is_width, "bandwidth", "'john-langley', 'silverman' or above 0", bandwidth)
 
 
 def kernel_width(bandwidth: Bandwidth, own: Moments, unit: float, least: float) -> float:

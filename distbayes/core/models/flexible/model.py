@@ -6,47 +6,40 @@ from typing import Self
 
 import numpy as np
 
-from ...contracts.aggregate import Alongside, Dataset
+from ...contracts.aggregate import Learner
 from ...counting.counts import Counting, Counts
-from ...data.batch import Features
+from ...counting.documents import Document, load_counts
+from ...data.schema import Schema
 from ...encoding.encoders import Categories
 from ...encoding.policy import Policy, categorical_features
-from ...learning.passes import Passes
+from ...learning.driver import state_of, together
+from ...learning.passes import count_all
 from ...learning.structure import binned_information
+from ...scoring.description import Form, RawTerm, Sum
 from ...scoring.smoothing import Smoothing
-from ...settings import Settings, is_number, require
-from ..base import CodeScorer, Model
-from ..network import NetworkScorer, PriorScorer
-from .densities import DensityScorer, FeatureDensities
-from .kde import MIN_BANDWIDTH, Bandwidth, check_bandwidth
+from ...settings.classifiers import FlexibleSettings
+from ..base import Model
+from ..network import naive_form
+from .densities import DensityTerm, FeatureDensities
+from .documents import dump_samples, load_samples
 from .sample import MAX_CELLS
-from .sampling import Samples, Sampling
-
-
-@dataclass(eq=False, repr=False)
-class FlexibleSettings(Settings):
-    bandwidth: Bandwidth = "john-langley"
-    min_bandwidth: float = MIN_BANDWIDTH
-
-    def validate(self) -> None:
-        super().validate()
-        check_bandwidth(self.bandwidth)
-        is_width = is_number(self.min_bandwidth) and self.min_bandwidth >= 1e-30
-        require(is_width, "min_bandwidth", "above 0", self.min_bandwidth)
+from .sampling import GridSampling, Samples
 
 
 @dataclass(frozen=True, eq=False)
 class FlexibleNaiveBayes(Model):
     """Its counts hold the classes and the categorical features, and its samples the numeric ones."""
 
+    settings: FlexibleSettings
     samples: Samples
 
     kind, settings_type, arity = "flexible-nb", FlexibleSettings, 1
 
     @classmethod
-    def learn(cls, data: Dataset, settings: FlexibleSettings) -> Self:
-        sampled = Alongside(data, Sampling(Policy.of(data.schema, settings)))
-        return cls(settings, Passes(sampled, settings, cls.arity).count_all(), sampled.result)
+    def learn(cls, schema: Schema, settings: FlexibleSettings) -> Learner[Self]:
+        sampling = GridSampling(Policy.of(schema, settings))
+        counts, samples = yield from together(count_all(schema, settings, cls.arity), state_of(sampling))
+        return cls(settings, counts, samples)
 
     @property
     def nbytes(self) -> int:
@@ -69,30 +62,16 @@ class FlexibleNaiveBayes(Model):
         widths = self.settings.bandwidth, self.settings.min_bandwidth
         return {j: FeatureDensities([self.samples.get((label, j)) for label in labels], *widths) for j in features}
 
-    def make_scorer(self) -> CodeScorer:
+    def form(self) -> Form:
         declared = categorical_features(self.schema, self.settings.categorical_features)
         encoders = enumerate(self.counts.encoding.encoders)
         counted = [j for j, e in encoders if isinstance(e, Categories) and (j in declared or e.size > e.missing)]
         if not counted:
-            return PriorScorer(self.smoothing.log_prior)
-        tables = self.counts.tables.margins(np.array(counted)[:, None], np.array(counted))
-        return NetworkScorer(tables, [(j,) for j in counted], self.smoothing)
+            return Sum(self.smoothing.log_prior, terms=[])
+        return naive_form(self.counts.tables.margins(np.array(counted)[:, None], np.array(counted)), self.smoothing)
 
-    @cached_property
-    def _density_scorer(self) -> DensityScorer:
-        return DensityScorer(self.densities)
-
-    def log_scores(self, features: Features, out: np.ndarray) -> np.ndarray:
-        codes = super().log_scores(features, out)
-        if self.samples:
-            self._density_scorer.add_to(out, features)
-        return codes
-
-    def feature_terms(self, features: Features, codes: np.ndarray) -> np.ndarray:
-        terms = super().feature_terms(features, codes)
-        if self.samples:
-            self._density_scorer.add_terms(terms, features)
-        return terms
+    def raw_terms(self) -> list[RawTerm]:
+        return [DensityTerm(self.densities)] if self.samples else []
 
     def information(self) -> np.ndarray:
         information = super().information()
@@ -107,12 +86,21 @@ class FlexibleNaiveBayes(Model):
     def with_counts(self, counts: Counts) -> Self:
         return replace(self, counts=counts)
 
-    def with_rows(self, data: Dataset) -> Self:
-        sampled = Alongside(data, Sampling(Policy.of(self.schema, self.settings)))
-        return super().with_rows(sampled)._with_samples(sampled.result)
+    def with_rows(self) -> Learner[Self]:
+        counted, samples = yield from together(super().with_rows(), state_of(self._sampling))
+        return replace(counted, samples=self._sampling.merge(self.samples, samples))
 
     def with_model(self, other: Self) -> Self:
-        return super().with_model(other)._with_samples(other.samples)
+        return replace(super().with_model(other), samples=self._sampling.merge(self.samples, other.samples))
 
-    def _with_samples(self, more: Samples) -> Self:
-        return replace(self, samples=Sampling(Policy.of(self.schema, self.settings)).merge(self.samples, more))
+    @property
+    def _sampling(self) -> GridSampling:
+        return GridSampling(Policy.of(self.schema, self.settings))
+
+    def to_document(self) -> Document:
+        return super().to_document() | {"learned": {"samples": dump_samples(self.samples, self.counts.classes)}}
+
+    @classmethod
+    def from_document(cls, document: Document, settings: FlexibleSettings) -> Self:
+        counts = load_counts(document["counts"])
+        return cls(settings, counts, load_samples(document["learned"]["samples"], counts))

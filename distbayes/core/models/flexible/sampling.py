@@ -9,7 +9,7 @@ from ...data.batch import Batch, by_columns, column_of
 from ...data.values import dtype_of, floats
 from ...encoding.classes import Classes
 from ...encoding.policy import Policy
-from ...settings import format_size
+from ...settings.values import format_size
 from .sample import CELL_BYTES, MAX_CELLS, Sample
 
 Samples = dict[tuple[Any, int], Sample]  # by the class's value and the feature
@@ -18,7 +18,7 @@ _FEWEST_CELLS = 256
 
 
 @dataclass(frozen=True)
-class Sampling:
+class GridSampling:
     policy: Policy
 
     def empty(self) -> Samples:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...counting.layout import pad_scopes
 from ...counting.tables import Tables
-from ..network import Family
+from ...scoring.description import Family
 from .chain_kernels import shrink, shrink_left_out
 
 SHRINKAGE = 10.0  # m
@@ -70,7 +70,9 @@ def terms_left_out(
         block, prior = np.ascontiguousarray(codes[:, span]), classes - own[span]
         estimates = np.repeat((prior / prior.sum(axis=1, keepdims=True))[None], len(codes), axis=0)
         for links in steps:
-            rows, room = links.tables.rows_of(block), np.empty(len(classes))
+            rows, scratch = links.tables.rows_of(block), np.empty(len(classes))
             changes = np.empty((*rows.shape, len(classes) - 1))
-            shrink_left_out(links.tables.counts, rows, own[span], links.features, SHRINKAGE, room, estimates, changes)
+            shrink_left_out(
+                links.tables.counts, rows, own[span], links.features, SHRINKAGE, scratch, estimates, changes
+            )
             yield links, span, np.log(changes, out=changes)

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from .chains import Links, terms_left_out
 from .newton import Regression
-from .rows import Rows
+from .rows import RowSample
 
 _OWN_SPREAD, _SHARED_SPREAD = 0.3, 1.0  # how freely a weight moves alone, and with all those of its depth
 _FIRST_WEIGHT, _DECAY = 0.45, 0.7  # what the penalty pulls toward: less for each further parent
@@ -27,7 +27,7 @@ def sample_size(depths: np.ndarray, n_classes: int, budget: int) -> int:
 
 
 def fit_weights(
-    steps: list[Links], order: np.ndarray, classes: np.ndarray, rows: Rows, limit: int
+    steps: list[Links], order: np.ndarray, classes: np.ndarray, rows: RowSample, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weight of each feature and depth, and the bias of each class, given the smoothed class counts."""
     which, labels = (axis[:limit].copy() for axis in np.nonzero(rows.store.counts))

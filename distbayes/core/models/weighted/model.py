@@ -5,24 +5,22 @@ from typing import Self
 
 import numpy as np
 
-from ...contracts.aggregate import Alongside, Dataset
+from ...contracts.aggregate import Learner
 from ...counting.counts import Counts
+from ...counting.documents import ensure
 from ...counting.layout import Shape, pad_scopes
-from ...learning.passes import Passes
+from ...data.schema import Schema
+from ...learning.driver import state_of, together
+from ...learning.passes import Surveyed
 from ...learning.structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
-from ...scoring.weighted import WeightedScorer
-from ...settings import parse_size
-from ..base import CodeScorer
-from ..kdb import KDB, KDBSettings
+from ...scoring.description import Form, ScoreTables, Sum, Term
+from ...settings.classifiers import KDBSettings, WeightedSettings
+from ...settings.values import parse_size
+from ..kdb import KDB
 from ..network import families_of
-from .chains import links_of
+from .chains import links_of, terms_of_tables
 from .fitting import fit_weights, sample_size
 from .rows import RowSampling
-
-
-@dataclass(eq=False, repr=False)
-class WeightedSettings(KDBSettings):
-    k: int = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,23 +31,24 @@ class WeightedKDB(KDB):
     kind, settings_type = "weighted-kdb", WeightedSettings
 
     @classmethod
-    def learn(cls, data: Dataset, settings: KDBSettings) -> Self:
-        passes = Passes(data, settings, arity=2 if settings.k else 1, refine_cuts=False)
-        pairs, budget = passes.count_all(), parse_size(settings.max_table_size)
+    def learn(cls, schema: Schema, settings: KDBSettings) -> Learner[Self]:
+        surveyed = yield from Surveyed.learn(schema, settings, arity=2 if settings.k else 1, refine_cuts=False)
+        pairs, budget = (yield from surveyed.count_all()), parse_size(settings.max_table_size)
         order, dependence = ranking(mutual_information(pairs)), conditional_mutual_information(pairs)
         parents = _within_budget(kdb_parents(order, dependence - _chance_dependence(pairs), settings.k), pairs, budget)
         families = families_of(parents)
         size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
         sampling = RowSampling(pairs.encoding, pairs.classes, size)
-        sampled = Alongside(data, sampling)
-        counts = passes.recount(sampled, pairs.encoding, pad_scopes(families))
-        rows, classes = sampling.merge(sampled.result, sampling.empty()), pairs.class_counts() + float(settings.alpha)
+        counting = surveyed.count_encoded(pairs.encoding, pad_scopes(families))
+        counts, sampled = yield from together(counting, state_of(sampling))
+        rows, classes = sampling.merge(sampled, sampling.empty()), pairs.class_counts() + float(settings.alpha)
         weights, bias = fit_weights(links_of(counts.tables, families), order, classes, rows, size)
         return cls(settings, counts, order, parents, dependence, weights, bias)
 
-    def is_consistent(self) -> bool:
+    def check_parts(self) -> None:
+        super().check_parts()
         shape = len(self.parents), 1 + max(map(len, self.parents))
-        return super().is_consistent() and self.weights.shape == shape and len(self.bias) == len(self.counts.classes)
+        ensure(self.weights.shape == shape and len(self.bias) == len(self.counts.classes), "weights")
 
     def with_counts(self, counts: Counts) -> Self:
         """The weights stay as they were fitted. A new class has no bias."""
@@ -57,9 +56,18 @@ class WeightedKDB(KDB):
         bias = np.array([biases.get(label, 0.0) for label in counts.classes.categories.values.tolist()])
         return replace(self, counts=counts, bias=bias)
 
-    def make_scorer(self) -> CodeScorer:
+    def form(self) -> Form:
+        """Each feature that is seen adds its share of the bias, so that a row of unseen values scores the prior."""
+        log_prior, singles = self.smoothing.log_prior, self.counts.singles()
+        shares = np.broadcast_to(self.bias / len(self.weights), singles.counts.shape)
+        terms = [Term(ScoreTables(singles, shares), owners=None)]
         steps = links_of(self.counts.tables, families_of(self.parents))
-        return WeightedScorer(steps, self.smoothing.log_prior, self.weights, self.bias)
+        for links, rows, changes in terms_of_tables(steps, np.exp(log_prior)):
+            weights = links.tables.per_row(self.weights[links.features, links.depths])
+            values = np.zeros(links.tables.counts.shape)
+            values[rows, 1:] = changes * weights[rows, None]
+            terms.append(Term(ScoreTables(links.tables, values), links.features.tolist()))
+        return Sum(log_prior, terms)
 
 
 def _chance_dependence(pairs: Counts) -> np.ndarray:

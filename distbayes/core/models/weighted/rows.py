@@ -14,7 +14,7 @@ from .chain_kernels import hash_rows
 
 
 @dataclass
-class Rows:
+class RowSample:
     store: KeyedCounts  # by the hash of the features, the weight of each class
     codes: np.ndarray  # one row per key
     ceiling: int  # no higher hash can enter
@@ -28,11 +28,11 @@ class RowSampling:
     classes: Classes
     size: int
 
-    def empty(self) -> Rows:
+    def empty(self) -> RowSample:
         codes = np.empty((0, len(self.encoding.sizes)), code_type(self.encoding.sizes))
-        return Rows(KeyedCounts(len(self.classes), np.float64), codes, np.iinfo(np.int64).max)
+        return RowSample(KeyedCounts(len(self.classes), np.float64), codes, np.iinfo(np.int64).max)
 
-    def fold(self, rows: Rows, batch: Batch) -> Rows:
+    def fold(self, rows: RowSample, batch: Batch) -> RowSample:
         if not len(batch):
             return rows
         codes, labels = self.encoding.encode(batch.features), self.classes.encode(batch.labels)
@@ -47,7 +47,7 @@ class RowSampling:
             rows.codes = np.concatenate((rows.codes, codes[:, example[len(rows.codes) :]].T))
         return self.merge(rows, self.empty()) if len(rows.codes) > 2 * self.size else rows
 
-    def merge(self, left: Rows, right: Rows) -> Rows:
+    def merge(self, left: RowSample, right: RowSample) -> RowSample:
         """The result is sorted by hash, and no larger than `size`."""
         keys, first, inverse = np.unique(np.concatenate((left.store.index.keys, right.store.index.keys)), True, True)
         counts = np.zeros((len(keys), len(self.classes)))
@@ -56,4 +56,4 @@ class RowSampling:
         kept = slice(self.size)
         ceiling = int(keys[self.size - 1]) if len(keys) >= self.size else min(left.ceiling, right.ceiling)
         codes = np.concatenate((left.codes, right.codes))[first[kept]]
-        return Rows(KeyedCounts.of(keys[kept], counts[kept].copy()), codes, ceiling)
+        return RowSample(KeyedCounts.of(keys[kept], counts[kept].copy()), codes, ceiling)

@@ -21,15 +21,15 @@ def _dot(terms: np.ndarray, errors: np.ndarray) -> float:
 
 @inlined
 def _add_loss(
-    scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, weights: np.ndarray, chances: np.ndarray
+    scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, weights: np.ndarray, probabilities: np.ndarray
 ) -> float:
-    """Write the rows' `chances`, and replace their `scores` by the loss's derivatives.
+    """Write the rows' `probabilities`, and replace their `scores` by the loss's derivatives.
 
-    Nothing is subtracted from a chance near 1, which a heavy row would turn into a large error.
+    Nothing is subtracted from a probability near 1, which a heavy row would turn into a large error.
     """
     loss, width = 0.0, len(offsets) - 1
     for r in range(len(labels)):
-        own, label, highest, others = chances[r], labels[r], offsets[0], 0.0
+        own, label, highest, others = probabilities[r], labels[r], offsets[0], 0.0
         own[0] = offsets[0]
         for c in range(width):
             own[c + 1] = scores[r * width + c] + offsets[c + 1]
@@ -55,22 +55,22 @@ def add_gradient(
     weights: np.ndarray,
     w: np.ndarray,
     block: int,
-    room: np.ndarray,
-    chances: np.ndarray,
+    scratch: np.ndarray,
+    probabilities: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
-    """Returns the loss, and writes each row's `chances`. The terms of a `block` of rows stay in cache for both uses."""
+    """Returns the loss, and writes each row's `probabilities`. A `block` of rows stays in cache for both uses."""
     loss, width = 0.0, len(offsets) - 1
     for start in range(0, len(labels), block):
         rows = slice(start, min(start + block, len(labels)))
-        scores = room[: (rows.stop - start) * width]
+        scores = scratch[: (rows.stop - start) * width]
         for i in range(len(scores)):
             scores[i] = 0.0
         for p in range(len(w)):
             own, factor = terms[p, start * width :], w[p]
             for i in range(len(scores)):
                 scores[i] += factor * own[i]
-        loss += _add_loss(scores, offsets, labels[rows], weights[rows], chances[rows])
+        loss += _add_loss(scores, offsets, labels[rows], weights[rows], probabilities[rows])
         for p in range(len(w)):
             gradient[p] += _dot(terms[p, start * width :], scores)
     return loss

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..counting.counts import Counting, Counts
-from ..counting.layout import Layout
-from ..counting.tables import Tables
 from ..data.batch import Totals
 from ..data.key_index import KeyedCounts
 from ..data.values import all_whole, simplest
 from ..encoding.encoders import Categories, Encoder
+from .counts import Counting, Counts
+from .layout import Layout
+from .tables import Tables
 
 
 def subtract(counts: Counts, removed: Counts, budget: int, keep_classes: bool) -> Counts:

@@ -1,0 +1,62 @@
+"""The driver, which makes the passes that learners ask for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..contracts.aggregate import Aggregate, Dataset, Joined, Learner, Result
+
+
+def run(data: Dataset, learner: Learner[Result]) -> Result:
+    """The learner's result. The data is read once for each aggregate that it yields."""
+    state = None
+    while True:
+        try:
+            aggregate = learner.send(state)
+        except StopIteration as finished:
+            return finished.value
+        state = _one_pass(data, aggregate)
+
+
+def together(*learners: Learner[Any]) -> Learner[list[Any]]:
+    """Several learners in step, so that they take no more passes than the slowest. Returns the result of each."""
+    results: list[Any] = [None] * len(learners)
+    states: dict[int, Any] = dict.fromkeys(range(len(learners)))
+    while True:
+        requests = {}
+        for i, state in states.items():
+            try:
+                requests[i] = learners[i].send(state)
+            except StopIteration as finished:
+                results[i] = finished.value
+        if not requests:
+            return results
+        states = dict(zip(requests, (yield Joined(tuple(requests.values()))), strict=True))
+
+
+def state_of(aggregate: Aggregate[Result]) -> Learner[Result]:
+    """The learner that wants just one aggregate."""
+    return (yield aggregate)
+
+
+def _one_pass(data: Dataset, request: Aggregate[Any]) -> Any:
+    """The state of `request`, in which equal parts are computed only once."""
+    distinct: list[Aggregate[Any]] = []
+    for part in _parts(request):
+        if part not in distinct:
+            distinct.append(part)
+    states = data.aggregate(Joined(tuple(distinct)))
+    return _assembled(request, distinct, states)
+
+
+def _assembled(request: Aggregate[Any], computed: list[Aggregate[Any]], states: tuple[Any, ...]) -> Any:
+    if isinstance(request, Joined):
+        return tuple(_assembled(part, computed, states) for part in request.parts)
+    return states[computed.index(request)]
+
+
+def _parts(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:
+    if isinstance(aggregate, Joined):
+        for part in aggregate.parts:
+            yield from _parts(part)
+    else:
+        yield aggregate

@@ -1,0 +1,138 @@
+"""The settings of each classifier."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .declaration import Declaration, Shapes, declarations, setting
+from .values import are_columns, are_probabilities, is_count, is_number, is_one_of, parse_list, parse_size
+
+AUTO_CATEGORIES = 256
+MIN_BANDWIDTH = 1e-3
+
+Bandwidth = Literal["john-langley", "silverman"] | float
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """What every classifier takes."""
+
+    alpha: float = setting(
+        1.0,
+        Shapes.SCORES,
+        "Additive smoothing.",
+        accepts="above 0",
+        is_valid=lambda alpha: is_number(alpha, 1e-100, 1e100),
+    )
+    class_prior: Sequence[float] | None = setting(
+        None,
+        Shapes.SCORES,
+        "Rescales the posterior to this prior, given in the order of the sorted classes.",
+        accepts="a list of probabilities that sum to 1",
+        is_valid=lambda prior: prior is None or are_probabilities(prior),
+        from_text=parse_list,
+    )
+    categorical_features: Sequence[str | int] | None = setting(
+        None,
+        Shapes.ENCODING,
+        "Numeric columns to take as categories.",
+        accepts="a list of column names or positions",
+        is_valid=lambda listed: listed is None or are_columns(listed),
+        column_option="--categorical",
+    )
+    max_categories: int | Literal["auto"] | None = setting(
+        "auto",
+        Shapes.ENCODING,
+        "How many of a column's most frequent values to keep. The rest are pooled into one category.",
+        accepts="'auto', None or 1 or more",
+        is_valid=lambda cap: is_one_of(cap, "auto", None) or is_count(cap, 1),
+    )
+    handle_unknown: Literal["ignore", "smooth", "error"] = setting(
+        "ignore",
+        Shapes.SCORES,
+        "Whether a value not seen in training is left out of the score, scored as a count of zero, or refused.",
+        accepts="one of ('ignore', 'smooth', 'error')",
+        is_valid=lambda mode: is_one_of(mode, "ignore", "smooth", "error"),
+    )
+    max_table_size: int | str = setting(
+        "512MB",
+        Shapes.ENCODING,
+        "The most memory that one copy of the counts may take. Settings left on 'auto' shrink to fit it.",
+        accepts="a number of bytes or a size such as '512MB'",
+        is_valid=lambda size: parse_size(size) > 0,
+        is_limit=True,
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DiscreteSettings(Settings):
+    """What the classifiers that turn every column into categories take."""
+
+    n_bins: int | Literal["auto"] | None = setting(
+        "auto",
+        Shapes.ENCODING,
+        "How numeric columns are cut: where the class changes ('auto'), into this many quantiles, or not at all.",
+        accepts="'auto', None or from 2 to 1,000,000",
+        is_valid=lambda n_bins: is_one_of(n_bins, "auto", None) or is_count(n_bins, 2, 1_000_000),
+    )
+
+
+def _most_parents(default: int) -> Any:
+    return setting(
+        default,
+        Shapes.STRUCTURE,
+        "The most parents that a feature may have, in the KDB models.",
+        accepts="a whole number, 0 or more",
+        is_valid=lambda k: is_count(k, 0),
+    )
+
+
+@dataclass(eq=False, repr=False)
+class KDBSettings(DiscreteSettings):
+    k: int = _most_parents(2)
+
+
+@dataclass(eq=False, repr=False)
+class WeightedSettings(KDBSettings):
+    k: int = _most_parents(5)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AveragedSettings(DiscreteSettings):
+    min_count: float = setting(
+        1,
+        Shapes.SCORES,
+        "How often values must have been seen to act as parents, in AODE and A2DE.",
+        accepts="a number",
+        is_valid=is_number,
+    )
+
+
+@dataclass(eq=False, repr=False)
+class FlexibleSettings(Settings):
+    bandwidth: Bandwidth = setting(
+        "john-langley",
+        Shapes.SCORES,
+        "The width of flexible naive Bayes's kernels: a rule, or a number of the feature's standard deviations.",
+        accepts="'john-langley', 'silverman' or above 0",
+        is_valid=lambda width: is_one_of(width, "john-langley", "silverman") or (is_number(width) and width > 0),
+    )
+    min_bandwidth: float = setting(
+        MIN_BANDWIDTH,
+        Shapes.SCORES,
+        "The least width of those kernels, in standard deviations of the feature.",
+        accepts="above 0",
+        is_valid=lambda width: is_number(width, 1e-30),
+    )
+
+
+def all_declarations(shapes: Shapes | None = None) -> dict[str, Declaration]:
+    """Every setting that some classifier takes, by name."""
+
+    def with_subclasses(settings_type: type[Settings]) -> Iterator[type]:
+        yield settings_type
+        for subclass in settings_type.__subclasses__():
+            if subclass.__module__ == __name__:  # the estimators inherit their settings too
+                yield from with_subclasses(subclass)
+
+    return {name: own for type_ in with_subclasses(Settings) for name, own in declarations(type_, shapes).items()}
