@@ -1,6 +1,6 @@
 """What all the scikit-learn estimators share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -8,28 +8,21 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 
-from ..core.analysis.outcomes import Accuracy
 from ..core.analysis.summary import summarise
-from ..core.contracts.aggregate import Dataset
-from ..core.contracts.output import Output
-from ..core.data.frames import is_pandas, to_column
-from ..core.data.schema import as_names
+from ..core.data.frames import to_column
 from ..core.learning.driver import run
 from ..core.models.base import Model
-from ..core.predicting.explanations import Explanations
-from ..core.predicting.predictions import Labels, Probabilities
 from ..core.settings.classifiers import Settings
 from ..core.settings.declaration import Shapes, declarations, validated
 from ..core.settings.values import is_count, require
-from ..core.storage.model_file import Path, save
 from ..core.updating import updates
 from ..display.html import summary_html
 from ..display.progress import showing
-from .attributes import FittedAttributes
-from .inputs import dataset_of, features_of, require_named, source_of
+from .analysing import Analysing
+from .inputs import dataset_of, source_of
 
 if TYPE_CHECKING:
-    from ..core.analysis.evaluation import Evaluation
+    pass
 
 _RUNNING = """n_jobs : int, optional
         Threads for data in memory; all cores by default. Dask's scheduler runs everything else.
@@ -38,7 +31,7 @@ _RUNNING = """n_jobs : int, optional
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
+class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
     """The base of the classifiers."""
 
     n_jobs: int | None = None
@@ -116,75 +109,6 @@ class BayesClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         merged.model_ = updates.merged(self._model, other._model)
         return merged
 
-    def predict(self, X: Any, *, keep: list[str] | None = None) -> Any:
-        """The likeliest class of each row.
-
-        Data in memory gives a NumPy array. Dask collections and parquet give a lazy Dask
-        collection, which also holds the columns named in ``keep``.
-        """
-        return self._map(Labels(self._model), X, keep)
-
-    def predict_proba(self, X: Any, *, keep: list[str] | None = None) -> Any:
-        """The probability of each class, in the order of ``classes_``. Lazy where `predict` is."""
-        return self._map(Probabilities(self._model), X, keep)
-
-    def predict_log_proba(self, X: Any, *, keep: list[str] | None = None) -> Any:
-        """The logarithms of `predict_proba`, which stay finite where it underflows."""
-        return self._map(Probabilities(self._model, logarithms=True), X, keep)
-
-    def explain(self, X: Any, *, keep: list[str] | None = None) -> Any:
-        """Why each row got its prediction: a frame of one signed term per feature, and a last, base term.
-
-        A row sums to the log-odds of the predicted class against the runner-up. Lazy where `predict` is.
-        """
-        import pandas as pd
-
-        output = Explanations(self._model)
-        terms = self._map(output, X, keep)
-        if not isinstance(terms, np.ndarray):
-            return terms
-        return pd.DataFrame(terms, X.index if is_pandas(X) else None, output.fields.names, copy=False)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
-        with showing(self.progress):
-            accuracy = Accuracy(self._model)
-            correct, total = self._rows(X, y, sample_weight).aggregate(accuracy)
-        if not total:
-            raise ValueError("There are no rows to score: none has both a label and a weight above zero.")
-        return float(correct / total)
-
-    def evaluate(self, data: Any, label: Any = None, sample_weight: Any = None) -> "Evaluation":
-        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass on any engine.
-
-        Takes what `fit` takes. ``label`` defaults to the column that was fitted.
-        """
-        from ..core.analysis.evaluation import evaluate  # which needs pandas
-
-        with showing(self.progress):
-            return evaluate(self._model, self._rows(data, label, sample_weight))
-
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
-        """Labelled rows with the fitted features."""
-        model, source = self.model_, source_of(X, self.n_jobs)
-        if y is None and source.named and model.counts.classes.name in source.all_columns:
-            y = model.counts.classes.name
-        return dataset_of(source, y, sample_weight, type(self).__name__, model.schema)
-
-    def save(self, path: Path, *, storage_options: Mapping[str, Any] | None = None) -> None:
-        """Write the model to one file, local or at an fsspec URL, which `distbayes.load` opens on any engine.
-
-        If this fails, any file already at ``path`` stays whole.
-        """
-        save(self._model, path, storage_options)
-
-    def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
-        source = source_of(X, self.n_jobs)
-        kept = [] if keep is None else as_names(keep)
-        if kept:
-            require_named(source, kept, "keep")
-        return source.map(output, features_of(source, type(self).__name__, output.schema, []), kept)
-
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not self._is_fitted:
             return super()._repr_mimebundle_(**kwargs)
@@ -210,3 +134,12 @@ def _documented(settings_type: type[Settings]) -> str:
         for name, own in declarations(settings_type).items()
     )
     return "".join(entries) + _RUNNING
+
+
+def not_offered(reason: str) -> Any:
+    """Stands in for a method that a classifier lacks, and says why."""
+
+    def refuse(estimator: BayesClassifier) -> None:
+        raise AttributeError(reason)
+
+    return property(refuse, doc=reason)

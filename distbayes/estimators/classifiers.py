@@ -14,23 +14,15 @@ from ..core.models.hidden import HiddenNaiveBayes
 from ..core.models.kdb import KDB
 from ..core.models.naive import NaiveBayes
 from ..core.models.tan import TAN
-from ..core.models.weighted.model import WeightedKDB
 from ..core.settings.classifiers import (
     AveragedSettings,
     DiscreteSettings,
     FlexibleSettings,
     KDBSettings,
-    WeightedSettings,
 )
 from ..core.storage import model_file
-from .base import BayesClassifier
-
-
-def _not_offered(reason: str) -> Any:
-    def refuse(estimator: BayesClassifier) -> None:
-        raise AttributeError(reason)
-
-    return property(refuse, doc=reason)
+from .base import BayesClassifier, not_offered
+from .weighted import WeightedKDBClassifier as WeightedKDBClassifier
 
 
 @dataclass(eq=False, repr=False)
@@ -70,22 +62,8 @@ class TANClassifier(BayesClassifier, DiscreteSettings):
         return self._model.parents.copy()
 
 
-class _KDBStructure:
-    _model: Any
-
-    @property
-    def order_(self) -> np.ndarray:
-        """The features by falling mutual information with the class."""
-        return self._model.order.copy()
-
-    @property
-    def parents_(self) -> list[np.ndarray]:
-        """Each feature's parents, the strongest dependence first."""
-        return [parents.copy() for parents in self._model.parents]
-
-
 @dataclass(eq=False, repr=False)
-class KDBClassifier(_KDBStructure, BayesClassifier, KDBSettings):
+class KDBClassifier(BayesClassifier, KDBSettings):
     """The k-dependence Bayesian classifier: each feature also depends on up to k more informative ones.
 
     Parameters
@@ -102,26 +80,15 @@ class KDBClassifier(_KDBStructure, BayesClassifier, KDBSettings):
 
     model_type = KDB
 
-
-@dataclass(eq=False, repr=False)
-class WeightedKDBClassifier(_KDBStructure, BayesClassifier, WeightedSettings):
-    """The most accurate of the classifiers, with calibrated probabilities and nothing to tune.
-
-    It takes KDB's structure, shrinks each estimate toward the one with a parent fewer, and weighs
-    every step by how well it predicts rows that were left out.
-
-    Parameters
-    ----------
-    {parameters}
-    """
-
-    model_type = WeightedKDB
-    merge = _not_offered("Weighted KDB models cannot merge, since each has its own weights. Use partial_fit.")
+    @property
+    def order_(self) -> np.ndarray:
+        """The features by falling mutual information with the class."""
+        return self._model.order.copy()
 
     @property
-    def weights_(self) -> np.ndarray:
-        """Per feature, the weight of its own value and then of each of its parents. 0 beyond the last."""
-        return self._model.weights.copy()
+    def parents_(self) -> list[np.ndarray]:
+        """Each feature's parents, the strongest dependence first."""
+        return [parents.copy() for parents in self._model.parents]
 
 
 @dataclass(eq=False, repr=False)
@@ -184,7 +151,7 @@ class FlexibleNaiveBayes(BayesClassifier, FlexibleSettings):
     """
 
     model_type = flexible.FlexibleNaiveBayes
-    forget = _not_offered("Flexible naive Bayes cannot forget, since its samples do not keep rows apart.")
+    forget = not_offered("Flexible naive Bayes cannot forget, since its samples do not keep rows apart.")
 
     @property
     def class_prior_(self) -> np.ndarray:

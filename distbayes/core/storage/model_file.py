@@ -22,7 +22,7 @@ from ..models.catalogue import MODELS, model_type
 from ..settings.declaration import validated
 from .archive import DOCUMENT, Archive, pack
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Path = str | os.PathLike[str]
 
@@ -50,7 +50,7 @@ def from_bytes(data: bytes, name: str) -> Model:
     try:
         archive = Archive(data)
         version = archive.header()["version"] if DOCUMENT in archive else None
-        if version == FORMAT_VERSION:
+        if version in range(1, FORMAT_VERSION + 1):
             return _model(archive.document())
     except _DAMAGE as error:
         raise ValueError(f"The model file {name!r} is truncated or corrupt: {error}.") from error
