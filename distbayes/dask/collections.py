@@ -43,7 +43,7 @@ class DaskFrameSource(Source):
             _label_field(label, dtypes[label] if isinstance(label, str) else None),
             self.named,
         )
-        if isinstance(label, str) and isinstance(weight, str | None) and (scan := scan_behind(frame)):
+        if isinstance(label, str | None) and isinstance(weight, str | None) and (scan := scan_behind(frame)):
             return replace(DaskScanSource(scan).labelled(features, label, weight, None), schema=schema)
         if not all(isinstance(given, str | dd.Series | None) for given in (label, weight)):
             with dask.config.set(UNMERGED):

@@ -16,7 +16,7 @@ from ..core.contracts.progress import Meter
 from ..core.contracts.source import WritingSource
 from ..core.data.batch import batches
 from ..core.data.frames import select_labelled
-from ..core.data.schema import Schema, labelled_columns
+from ..core.data.schema import Schema, label_field, labelled_columns
 from ..core.data.text import BYTES, TEXT
 from ..core.data.values import value_type
 from ..core.reading.discovery import Paths
@@ -60,7 +60,7 @@ class DaskScanSource(WritingSource):
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
         types = fitted.types_by(features, label) if fitted else None
         reader = self._scan.reader(labelled_columns(features, label, weight), types)
-        schema = Schema(pa.schema(map(reader.schema.field, features)), reader.schema.field(label))
+        schema = Schema(pa.schema(map(reader.schema.field, features)), label_field(reader.schema, label))
         folds = [partial(_fold, part, features, label, weight) for part in self._scan.splits(n_tasks())]
         node, n_rows = shared(reader), self._scan.n_rows
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)

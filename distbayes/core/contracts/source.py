@@ -25,7 +25,10 @@ class Source(ABC):
 
     @abstractmethod
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> Dataset:
-        """`label` and `weight` are column names or hold one value per row. `weight` may be None."""
+        """`label` and `weight` are column names or hold one value per row.
+
+        `weight` may be None. So may `label`, for a pass that needs none: every row is then of one class.
+        """
 
     @abstractmethod
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:

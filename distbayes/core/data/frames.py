@@ -101,7 +101,13 @@ def select_labelled(data: Any, features: Sequence[str], label: Any, weight: Any)
             raise ValueError(f"X has {data.shape[0]:,} rows, but {role} has {len(values):,}.")
         return values
 
-    return select(data, features), column(label, "y"), None if weight is None else column(weight, "sample_weight")
+    labels = one_class(data.shape[0]) if label is None else column(label, "y")
+    return select(data, features), labels, None if weight is None else column(weight, "sample_weight")
+
+
+def one_class(n_rows: int) -> pa.Array:
+    """The labels of a pass that needs none."""
+    return pa.repeat(False, n_rows)
 
 
 def types_of(table: Table) -> pa.Schema:

@@ -39,9 +39,13 @@ class Schema:
 
 def labelled_columns(features: list[str], label: Any, weight: Any) -> list[str]:
     """The columns to read, from a source that can take labels and weights only by name."""
-    if not isinstance(label, str) or not isinstance(weight, str | None):
+    if not isinstance(label, str | None) or not isinstance(weight, str | None):
         raise TypeError("With parquet or Spark input, y and sample_weight must be the names of columns.")
-    return list(dict.fromkeys([*features, label] if weight is None else [*features, label, weight]))
+    return list(dict.fromkeys(name for name in (*features, label, weight) if name is not None))
+
+
+def label_field(columns: pa.Schema, label: str | None) -> pa.Field:
+    return pa.field("", pa.bool_()) if label is None else columns.field(label)
 
 
 def as_names(columns: Sequence[str]) -> list[str]:

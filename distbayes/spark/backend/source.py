@@ -13,8 +13,8 @@ from pyspark.sql.types import StructField
 from ...core.contracts.output import Output
 from ...core.contracts.source import WritingSource
 from ...core.data.batch import Batch, batches
-from ...core.data.frames import Table
-from ...core.data.schema import Schema, labelled_columns, positional_names, require_columns
+from ...core.data.frames import Table, one_class
+from ...core.data.schema import Schema, label_field, labelled_columns, positional_names, require_columns
 from .datatypes import arrow_type, spark_type
 from .errors import plain_errors
 from .progress import watching
@@ -81,7 +81,7 @@ class SparkSource(WritingSource):
         named = features.width is None
         types = fitted.types_by(features.names, label) if fitted and named else None
         reading = self.read(labelled_columns(features.names, label, weight), types)
-        schema = Schema(features.types(reading.schema), reading.schema.field(label), named)
+        schema = Schema(features.types(reading.schema), label_field(reading.schema, label), named)
         to_batches = partial(_batches, reading.tables, features, label, weight)
         return SparkDataset(schema, reading.frame, to_batches, reading.n_partitions)
 
@@ -117,9 +117,10 @@ def _require_free(fields: list[StructField], kept: Sequence[str]) -> None:
 def _batches(
     tables: Callable[[Records], Iterator[pa.Table]],
     features: FeatureColumns,
-    label: str,
+    label: str | None,
     weight: str | None,
     records: Records,
 ) -> Iterator[Batch]:
     for table in tables(records):
-        yield from batches(features.of(table), table[label], None if weight is None else table[weight])
+        labels = one_class(len(table)) if label is None else table[label]
+        yield from batches(features.of(table), labels, None if weight is None else table[weight])
