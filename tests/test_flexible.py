@@ -15,15 +15,18 @@ from .helpers import cut_up, discrete_table, mixed_table
 
 
 class BruteForce:
-    def __init__(self, X, y, bandwidth="john-langley"):
+    def __init__(self, X, y, bandwidth="auto"):
         self.prior = np.bincount(y) / len(y)
         self.kernels = []  # per feature and class: the values, and the width in the data's units
+        self.floors = []  # per feature, the log of what each density is raised by, in kernel peaks
         for column in X.T:
             finite = np.isfinite(column)
             unit = column[finite].std() if np.ptp(column[finite]) else 1.0
             own = [column[finite & (y == c)] for c in range(len(self.prior))]
+            width = 1.06 * column[finite].std() / unit * finite.sum() ** -0.2 if bandwidth == "auto" else bandwidth
+            self.floors.append(np.log(len(own) / finite.sum()) if bandwidth == "auto" else -np.inf)
             self.kernels.append(
-                [(v, unit * self.width(v, unit, bandwidth)) for v in (v if len(v) else column[finite] for v in own)]
+                [(v, unit * self.width(v, unit, width)) for v in (v if len(v) else column[finite] for v in own)]
             )
 
     @staticmethod
@@ -34,9 +37,8 @@ class BruteForce:
     def predict_proba(self, rows):
         scores = np.tile(np.log(self.prior), (len(rows), 1))
         for r, j in zip(*np.nonzero(np.isfinite(rows)), strict=True):
-            terms = np.array(
-                [logsumexp(-(((rows[r, j] - v) / h) ** 2) / 2) - np.log(len(v) * h) for v, h in self.kernels[j]]
-            )
+            means = [logsumexp(-(((rows[r, j] - v) / h) ** 2) / 2) - np.log(len(v)) for v, h in self.kernels[j]]
+            terms = np.logaddexp(means, self.floors[j]) - np.log([h for _, h in self.kernels[j]])
             scores[r] += terms - terms.max()
         return softmax(scores, axis=1)
 
@@ -60,7 +62,7 @@ FEATURES = {
 }
 
 
-@pytest.mark.parametrize("bandwidth", ["john-langley", "silverman", 0.05])
+@pytest.mark.parametrize("bandwidth", ["auto", "john-langley", "silverman", 0.05])
 @pytest.mark.parametrize("n_rows", [20, 500, 20_000])
 @pytest.mark.parametrize("feature", FEATURES)
 def test_an_exact_sample_is_right_everywhere(feature, n_rows, bandwidth):
@@ -114,7 +116,7 @@ def several_features(n_rows, seed=0):
 def test_missing_and_infinite_values_and_a_class_without_values():
     (X, y), (queries, _) = several_features(900), several_features(100, seed=1)
     X[y == 1, 0] = np.nan
-    model, brute = FlexibleNaiveBayes(handle_unknown="error").fit(X, y), BruteForce(X, y)
+    model, brute = FlexibleNaiveBayes("john-langley", handle_unknown="error").fit(X, y), BruteForce(X, y, "john-langley")
     np.testing.assert_allclose(model.predict_proba(queries), brute.predict_proba(queries), atol=1e-4)
     np.testing.assert_allclose(model.class_prior_, brute.prior)
     n_values = np.array([np.isfinite(X[y == c]).sum(axis=0) for c in range(3)])

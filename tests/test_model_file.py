@@ -143,3 +143,53 @@ def test_saving_keeps_permissions_and_links(saved):
         0o600,
         NaiveBayesClassifier,
     )
+
+
+def replaced(array, change):
+    def edit(document, members):
+        name = array(document)["array"]
+        np.save(buffer := io.BytesIO(), change(np.load(io.BytesIO(members[name]))))
+        members[name] = buffer.getvalue()
+
+    return edit
+
+
+def huge_shape(document, members):
+    np.lib.format.write_array_header_1_0(
+        buffer := io.BytesIO(), {"descr": "<i8", "fortran_order": False, "shape": (10**12, 3)}
+    )
+    members[document["counts"]["counts"]["array"]] = buffer.getvalue() + bytes(64)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        replaced(lambda d: d["counts"]["counts"], np.negative),
+        replaced(lambda d: d["counts"]["counts"], lambda counts: np.where(counts == 1, np.inf, counts)),
+        replaced(lambda d: d["counts"]["counts"], lambda counts: counts + (np.arange(len(counts)) == 0)[:, None]),
+        replaced(lambda d: d["counts"]["features"][4]["cuts"], np.flip),
+        replaced(lambda d: d["counts"]["features"][1]["values"], np.flip),
+        replaced(lambda d: d["counts"]["classes"]["bytes"], lambda text: text[:-1]),
+        replaced(lambda d: d["learned"]["order"], np.zeros_like),
+        lambda document, members: document["settings"].update(class_prior=[0.5, 0.5]),
+        lambda document, members: document["counts"]["totals"].update(weight=7),
+        huge_shape,
+    ],
+)
+def test_parts_that_disagree_are_corrupt(saved, change):
+    rewrite(saved, change)
+    with pytest.raises(ValueError, match="corrupt"):
+        distbayes.load(saved)
+
+
+@every_classifier
+def test_every_array_is_checked(tmp_path, classifier):
+    classifier().fit(mixed_table(200).select(["colour", "size", "income", "label"]), "label").save(tmp_path / "good")
+    with zipfile.ZipFile(tmp_path / "good") as archive:
+        arrays = {name: np.load(io.BytesIO(archive.read(name))) for name in archive.namelist() if name.endswith("npy")}
+    for name in (name for name, array in arrays.items() if array.size):
+        for change in (lambda array: array[None], lambda array: np.full(array.shape, np.nan)):
+            (tmp_path / "bad").write_bytes((tmp_path / "good").read_bytes())
+            rewrite(tmp_path / "bad", replaced(lambda document, name=name: {"array": name}, change))
+            with pytest.raises(ValueError, match="corrupt"):
+                distbayes.load(tmp_path / "bad")

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from ..core.analysis.summary import importances
+from ..core.encoding.cuts import as_shown
 from ..core.encoding.encoders import UNCUT, Categories, Intervals
 from ..core.settings.declaration import Shapes, declarations
 from ..core.updating.updates import rescored
@@ -57,7 +58,7 @@ class FittedAttributes:
     @property
     def cuts_(self) -> dict[str, np.ndarray]:
         """The cuts of the features that were binned. A value on a cut lies in the upper bin."""
-        return {name: e.cuts.copy() for name, e in self._encoders.items() if isinstance(e, Intervals) and e != UNCUT}
+        return {name: as_shown(e.cuts) for name, e in self._encoders.items() if isinstance(e, Intervals) and e != UNCUT}
 
     @property
     def pooled_features_(self) -> list[str]:
@@ -73,6 +74,11 @@ class FittedAttributes:
     def table_size_(self) -> int:
         """The bytes that the counts take."""
         return int(self._model.nbytes)
+
+    @property
+    def n_kept_rows_(self) -> int:
+        """How many raw rows the model, and any file of it, holds. Only a short stream of `partial_fit` has any."""
+        return len(self._model.kept_rows or ())
 
     @property
     def feature_importances_(self) -> np.ndarray:

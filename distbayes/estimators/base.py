@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 
 from ..core.analysis.summary import summarise
+from ..core.contracts.aggregate import Dataset
 from ..core.data.frames import to_column
-from ..core.learning.driver import run
 from ..core.models.base import Model
 from ..core.settings.classifiers import Settings
-from ..core.settings.declaration import Shapes, declarations, validated
+from ..core.settings.declaration import declarations, validated
 from ..core.settings.values import is_count, require
-from ..core.updating import updates
+from ..core.updating import streams, updates
 from ..display.html import summary_html
 from ..display.progress import showing
 from .analysing import Analysing
@@ -48,11 +48,13 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         settings_type = self.model_type.settings_type
         return validated(settings_type, {name: getattr(self, name) for name in declarations(settings_type)})
 
-    def _followed_by_updates(self) -> dict[str, Any]:
-        """The settings that an update takes up. The first fit settled the others for good."""
-        declared = declarations(self.model_type.settings_type).items()
-        values = vars(self._settings())
-        return {name: values[name] for name, own in declared if own.shapes is Shapes.SCORES or own.is_limit}
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
+        is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
+        require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
+        return dataset_of(source_of(X, self.n_jobs), y, sample_weight, type(self).__name__, exclude=settings.exclude)
+
+    def _to_update(self, model: Model) -> Model:
+        return updates.with_settings(model, updates.require_followable(model, self._settings()))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from raw columns. If this fails, the estimator stays as it was.
@@ -64,41 +66,41 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         y : str or array
             One label per row, or the name of the column of ``X`` that holds them and so is not a feature.
         sample_weight : str or array, optional
-            Likewise. Weights are frequencies: 2 counts a row twice and 0 leaves it out.
+            Likewise. Weights are frequencies: 2 counts a row twice and 0 leaves it out. If their mean is below 1,
+            they are relative to it.
         """
-        is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
-        require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
         settings = self._settings()
-        data = dataset_of(source_of(X, self.n_jobs), y, sample_weight, type(self).__name__)
         with showing(self.progress):
-            self.model_ = run(data, self.model_type.learn(data.schema, settings))
+            self.model_ = updates.fitted(self.model_type, settings, self._training_rows(X, y, sample_weight, settings))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Add rows in one pass, new categories and classes included. An unfitted estimator is fitted.
+        """Add rows, new categories and classes included. If this fails, nothing changes.
 
-        Cuts, pooling, KDB's parents and weighted KDB's weights stay as the first fit chose them.
-        ``classes`` declares classes that no row has shown yet. If this fails, nothing changes.
+        On an unfitted estimator this starts a stream, which keeps its first raw rows (``n_kept_rows_``) and chooses
+        its cuts, pooling and structure again as they grow. After that, or after `fit`, those choices stay, and an
+        update is one pass. ``classes`` declares classes that no row has shown yet.
         """
-        settings = self._followed_by_updates()
-        if self._is_fitted:
-            with showing(self.progress):
-                model = updates.added(updates.with_settings(self.model_, settings), self._rows(X, y, sample_weight))
-        else:  # the prior can be checked only once all the classes are in
-            model = clone(self).set_params(class_prior=None).fit(X, y, sample_weight).model_
+        settings = self._settings()
+        with showing(self.progress):
+            if self._is_fitted:
+                model = streams.continued(self._to_update(self.model_), self._rows(X, y, sample_weight))
+            else:
+                model = streams.started(self.model_type, settings, self._training_rows(X, y, sample_weight, settings))
         if classes is not None:
             model = updates.with_classes(model, to_column(np.asarray(classes), "classes"))
-        self.model_ = updates.checked(updates.with_settings(model, settings))
+        self.model_ = updates.checked(self._to_update(model))
         return self
 
     def forget(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Take away rows that were fitted or added, in one pass. Categories and classes left empty disappear.
+        """Take away rows that were fitted or added. Categories and classes left empty disappear.
 
-        If this fails, as it does for rows that were never counted, nothing changes.
+        Counts do not remember rows, so pass only rows that the model has. It can tell, and then changes nothing,
+        only if a value was never seen or a count would fall below zero.
         """
-        model = updates.with_settings(self._model, self._followed_by_updates())
+        model = self._to_update(self._model)
         with showing(self.progress):
-            self.model_ = updates.forgotten(model, self._rows(X, y, sample_weight))
+            self.model_ = updates.checked(streams.shortened(model, self._rows(X, y, sample_weight)))
         return self
 
     def merge(self, other: Self) -> Self:
@@ -106,7 +108,7 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         if type(other) is not type(self):
             raise ValueError(f"Cannot merge a {type(self).__name__} with a {type(other).__name__}.")
         merged = clone(self)
-        merged.model_ = updates.merged(self._model, other._model)
+        merged.model_ = updates.checked(streams.joined(self._to_update(self._model), other._to_update(other._model)))
         return merged
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:

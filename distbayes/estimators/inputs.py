@@ -1,6 +1,8 @@
 """From what a user passes as `X`, `y` and `sample_weight` to a backend's source and data set."""
 
 import os
+import warnings
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +13,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ..core.contracts.aggregate import Dataset
+from ..core.contracts.served import served
 from ..core.contracts.source import Source
 from ..core.data.frames import is_pandas, is_polars, to_column
 from ..core.data.schema import Schema, require_columns
@@ -67,30 +70,43 @@ def _in_memory(X: Any) -> Any:
     return X if sparse.issparse(X) else np.asarray(X)
 
 
-def dataset_of(source: Source, y: Any, sample_weight: Any, estimator: str, fitted: Schema | None = None) -> Dataset:
-    """The rows to fit or, given the `fitted` schema, to evaluate."""
+def dataset_of(
+    source: Source,
+    y: Any,
+    sample_weight: Any,
+    estimator: str,
+    fitted: Schema | None = None,
+    exclude: Sequence[str] | None = None,
+) -> Dataset:
+    """The rows to fit, without the columns to `exclude`, or given the `fitted` schema, the rows to evaluate."""
     if y is None:
         raise ValueError(
             f"{estimator} requires y to be passed, but the target y is None. Give labels, or a column's name."
         )
     label = _per_row(source, y, "label")
     weight = None if sample_weight is None else _per_row(source, sample_weight, "weight")
+    require_named(source, excluded := [] if exclude is None else list(exclude), "excluded")
     taken = [name for name in (label, weight) if isinstance(name, str)]
-    features = features_of(source, estimator, fitted, taken)
-    return source.labelled(features, label, weight, fitted)
+    data = source.labelled(features_of(source, estimator, fitted, taken + excluded), label, weight, fitted)
+    return data if fitted is None else served(data, fitted)
 
 
 def features_of(source: Source, estimator: str, fitted: Schema | None, taken: list[str]) -> list[str]:
     """The source's names for the features: matched by name where both sides have names, else by position."""
-    by_name = fitted is not None and fitted.named and source.named
+    by_name = fitted is not None and ((fitted.named and source.named) or _are_numbers(fitted.names + source.columns))
     features = fitted.names if fitted and by_name else [name for name in source.columns if name not in taken]
-    if source.named:
+    if source.named or by_name:
         require_columns(features, source.all_columns, "feature")
     if fitted and len(features) != len(fitted.names):
         raise ValueError(
             f"X has {len(features)} features, but {estimator} is expecting {len(fitted.names)} features as input."
         )
     return features
+
+
+def _are_numbers(names: list[str]) -> bool:
+    """Between two frames with integer names, those of pandas' default order are names like any others."""
+    return all(name.isdigit() for name in names)
 
 
 def require_named(source: Source, names: list[str], role: str) -> None:
@@ -123,9 +139,21 @@ def _per_row(source: Source, given: Any, role: str) -> Any:
         import pandas as pd  # which is already loaded
 
         return pd.Series(given)  # NumPy would make floats of nullable integers and booleans
+    if is_pandas(given) and isinstance(source, MemorySource) and is_pandas(source.data):
+        _warn_if_reordered(source.data.index, given.index, role)
     is_column = isinstance(given, pa.Array | pa.ChunkedArray) or hasattr(given, "__arrow_c_stream__")
     if (is_column or is_pandas(given)) and len(getattr(given, "shape", (0,))) == 1:
         return given
     if isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
         given = np.array(given, object)  # or NumPy would spell NaN as text
     return column_or_1d(given, warn=True)
+
+
+def _warn_if_reordered(index: Any, other: Any, role: str) -> None:
+    """Rows are paired by position, as in scikit-learn, although pandas itself would pair them by index."""
+    if len(index) == len(other) and not index.equals(other) and other.isin(index).all():
+        warnings.warn(
+            f"X and its {role}s have the same index in different orders, and are paired by position. "
+            f"To pair them by index, pass the {role}s' .loc[X.index]; if position is right, their .to_numpy().",
+            stacklevel=2,
+        )

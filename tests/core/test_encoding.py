@@ -22,16 +22,18 @@ def cuts_of(x, y=None, **parameters):
 
 
 @given(st.integers(40, 16_384), st.integers(2, 30))
-def test_quantile_cuts_equal_scikit_learns(n_rows, n_bins):
+def test_quantile_bins_equal_scikit_learns(n_rows, n_bins):
     for x in (np.random.default_rng(n_rows).normal(size=n) for n in (n_rows, n_rows // n_bins * n_bins + n_bins)):
         x = x[:16_384] if len(x) >= 2 * n_bins else np.concatenate((x, x + 9))
         theirs = KBinsDiscretizer(n_bins, strategy="quantile", quantile_method="averaged_inverted_cdf", subsample=None)
-        np.testing.assert_allclose(cuts_of(x, n_bins=n_bins), theirs.fit(x[:, None]).bin_edges_[0][1:-1], atol=1e-12)
+        edges, model = theirs.fit(x[:, None]).bin_edges_[0][1:-1], NaiveBayesClassifier(n_bins=n_bins)
+        cuts = model.fit(x[:, None], np.arange(len(x)) % 2).model_.counts.encoding.encoders[0].cuts
+        np.testing.assert_array_equal(cuts.searchsorted(x, "right"), edges.searchsorted(x, "right"))
 
 
 @pytest.mark.parametrize(
     ("x", "cuts"),
-    [([0] * 90 + [1] * 10, [0.5]), ([0] * 10 + [1] * 90, [1]), ([1] * 10 + [2] * 80 + [4] * 10, [2, 3]), ([3] * 9, [])],
+    [([0] * 90 + [1] * 10, [0.5]), ([0] * 10 + [1] * 90, [0.5]), ([1] * 10 + [2] * 80 + [4] * 10, [1.5, 3]), ([3] * 9, [])],
 )
 def test_a_value_that_fills_several_quantiles_gets_its_own_bin(x, cuts):
     assert cuts_of(x, n_bins=4).tolist() == cuts

@@ -53,7 +53,7 @@ def view_counts(counts):
 def view_summary(summary):
     if isinstance(summary, Histogram):
         return summary.shift, sorted(zip(summary.values.tolist(), summary.counts.tolist(), strict=True))
-    summary.ranked(1)
+    summary.consolidate()
     ((values, counts),) = summary.parts
     return dict(zip(values.to_pylist(), counts.tolist(), strict=True))
 

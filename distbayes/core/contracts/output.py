@@ -53,7 +53,7 @@ class ArrayOutput(Output):
 
     def fill_rows(self, table: Table, rows: range, out: np.ndarray) -> None:
         for span, features in feature_batches(table, rows):
-            self.fill(features, out[span])
+            self.fill(self.schema.localised(features), out[span])
 
     def to_numpy(self, table: Table) -> np.ndarray:
         self.fill_rows(table, range(table.shape[0]), out := self.allocate(table.shape[0]))

@@ -10,10 +10,12 @@ import pyarrow as pa
 from ..data.batch import Totals
 from ..data.key_index import KeyedCounts
 from ..data.schema import Schema
+from ..data.text import is_text
 from ..data.values import value_type
 from ..encoding.classes import Classes
 from ..encoding.encoders import Categories, Encoder, Intervals
 from ..encoding.encoding import Encoding
+from ..settings.values import is_count, is_number
 from .counts import Counts
 from .layout import Layout, Shape
 from .tables import Tables
@@ -27,6 +29,17 @@ def ensure(holds: Any, what: str) -> None:
         raise ValueError(f"its {what} are inconsistent")
 
 
+def check_array(
+    array: Any, what: str, dtype: Any, shape: tuple[int | None, ...], least: float = -np.inf, most: float = np.inf
+) -> None:
+    """Refuse anything but an array of finite numbers with this type, range and shape, in which None is any length."""
+    ensure(isinstance(array, np.ndarray) and array.dtype == dtype and array.ndim == len(shape), what)
+    ensure(all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)), what)
+    if array.size:
+        low, high = array.min(), array.max()
+        ensure(np.isfinite(low) and np.isfinite(high) and least <= low and high <= most, what)
+
+
 def dump_counts(counts: Counts) -> Document:
     encoding, tables = counts.encoding, counts.tables
     fields = [*encoding.schema.features, pa.field(counts.classes.name, counts.classes.type)]
@@ -35,6 +48,7 @@ def dump_counts(counts: Counts) -> Document:
         "named": encoding.schema.named,
         "features": [_dump_encoder(encoder) for encoder in encoding.encoders],
         "coarsened": encoding.coarsened,
+        "identifiers": encoding.identifiers,
         "classes": _dump_values(counts.classes.categories.values),
         "totals": asdict(counts.totals),
         "scopes": tables.scopes,
@@ -45,17 +59,45 @@ def dump_counts(counts: Counts) -> Document:
 
 
 def load_counts(document: Document) -> Counts:
+    check_array(document["schema"], "types", np.uint8, (None,))
     *features, label = pa.ipc.read_schema(pa.py_buffer(document["schema"]))
-    encoders = tuple(map(_load_encoder, document["features"]))
-    encoding = Encoding(Schema(pa.schema(features), label, document["named"]), encoders, tuple(document["coarsened"]))
+    encoding = _load_encoding(document, Schema(pa.schema(features), label, bool(document["named"])))
     classes = Classes(label.name, label.type, Categories(_load_values(document["classes"])))
-    scopes, keys, counts = document["scopes"], document["keys"], document["counts"]
-    in_range = -1 <= scopes.min() <= scopes.max() < len(encoders)
-    ensure(len(features) == len(encoders) and encoding.sizes.all() and in_range, "features")
-    layout = Layout.of(Shape(scopes, encoding.sizes, len(classes)), document["dense"])
-    ensure(counts.shape == (layout.dense_rows + len(keys), len(classes)), "tables")
+    ensure(len(classes.labels) and is_text(label.type) == (classes.categories.values.dtype == object), "classes")
+    tables, totals = _load_tables(document, encoding.sizes, len(classes)), Totals(**document["totals"])
+    ensure(is_count(totals.rows, 1) and is_count(totals.unlabelled, 0) and is_number(totals.weight, 0), "totals")
+    _check_sums(tables, totals.weight)
+    return Counts(encoding, classes, tables, totals)
+
+
+def _load_encoding(document: Document, schema: Schema) -> Encoding:
+    encoders = tuple(map(_load_encoder, document["features"]))
+    encoding = Encoding(schema, encoders, tuple(document["coarsened"]), tuple(document["identifiers"]))
+    ensure(len(encoders) == len(set(schema.names)) == len(schema.names) and encoding.sizes.all(), "features")
+    ensure(all(is_count(j, 0, len(encoders) - 1) for j in encoding.coarsened + encoding.identifiers), "features")
+    return encoding
+
+
+def _load_tables(document: Document, sizes: np.ndarray, n_classes: int) -> Tables:
+    scopes, dense, keys, counts = (document[name] for name in ("scopes", "dense", "keys", "counts"))
+    check_array(scopes, "features", np.int64, (None, None), least=-1, most=len(sizes) - 1)
+    check_array(dense, "tables", bool, (len(scopes),))
+    check_array(keys, "keys", np.int64, (None,))
+    shape = Shape(scopes, sizes, n_classes)
+    ensure(scopes.size and shape.fits(n_rows=0, budget=0), "tables")  # or their keys would overflow
+    layout, dtype = Layout.of(shape, dense), np.float64 if counts.dtype.kind == "f" else np.int64
+    check_array(counts, "tables", dtype, (layout.dense_rows + len(keys), n_classes), least=0)
     ensure((np.diff(np.concatenate(([layout.dense_rows - 1], keys, [layout.lengths.sum()]))) > 0).all(), "keys")
-    return Counts(encoding, classes, Tables(layout, KeyedCounts.of(keys, counts)), Totals(**document["totals"]))
+    return Tables(layout, KeyedCounts.of(keys, counts))
+
+
+def _check_sums(tables: Tables, weight: float) -> None:
+    """Every table counts every row once. Fractional counts may have drifted, as heavy rows were forgotten."""
+    firsts, ends = tables.spans().T
+    ensure((firsts < ends).all(), "tables")
+    sums = np.add.reduceat(tables.counts, np.sort(firsts))
+    slack = weight * (0.01 if sums.dtype.kind == "f" else 1e-15)
+    ensure(weight and np.ptp(sums, axis=0).max() <= slack and abs(sums[0].sum() - weight) <= slack, "counts")
 
 
 def _plain(field: pa.Field) -> pa.Field:
@@ -72,25 +114,34 @@ def _dump_encoder(encoder: Encoder) -> Document:
 
 def _load_encoder(document: Document) -> Encoder:
     if "cuts" in document:
-        return Intervals(document["cuts"], bool(document["missing"]))
+        check_array(cuts := document["cuts"], "cuts", np.float64, (None,))
+        ensure((cuts[:-1] < cuts[1:]).all(), "cuts")
+        return Intervals(cuts, bool(document["missing"]))
     return Categories(_load_values(document["values"]), bool(document["pooled"]), bool(document["missing"]))
 
 
 def _dump_values(values: np.ndarray) -> Any:
     if values.dtype != object:
         return values
-    is_text = all(isinstance(value, str) for value in values)
-    encoded = [value.encode() for value in values] if is_text else values
+    is_utf8 = all(isinstance(value, str) for value in values)
+    encoded = [value.encode() for value in values] if is_utf8 else values
     return {
-        "utf8": is_text,
+        "utf8": is_utf8,
         "ends": np.cumsum([*map(len, encoded)], dtype=np.int64),
         "bytes": np.frombuffer(b"".join(encoded), np.uint8),
     }
 
 
 def _load_values(document: Any) -> np.ndarray:
-    if isinstance(document, np.ndarray):
-        return document
-    data = document["bytes"].tobytes()
-    encoded = [data[start:end] for start, end in pairwise([0, *document["ends"].tolist()])]
-    return np.array([value.decode() for value in encoded] if document["utf8"] else encoded, object)
+    """A vocabulary, which must be sorted and free of repeats."""
+    if isinstance(values := document, np.ndarray):
+        ensure(values.ndim == 1 and values.dtype in (bool, np.int64, np.uint64, np.float64), "values")
+    else:
+        check_array(document["ends"], "values", np.int64, (None,), least=0)
+        check_array(document["bytes"], "values", np.uint8, (None,))
+        data, bounds = document["bytes"].tobytes(), [0, *document["ends"].tolist()]
+        ensure(bounds == sorted(bounds) and bounds[-1] == len(data), "values")
+        encoded = [data[start:end] for start, end in pairwise(bounds)]
+        values = np.array([value.decode() for value in encoded] if document["utf8"] else encoded, object)
+    ensure((values[:-1] < values[1:]).all() and (values == values).all(), "values")
+    return values

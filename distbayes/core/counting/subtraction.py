@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.batch import Totals
 from ..data.key_index import KeyedCounts
 from ..data.values import all_whole, simplest
 from ..encoding.encoders import Categories, Encoder
@@ -36,7 +35,9 @@ def subtract(counts: Counts, removed: Counts, budget: int, keep_classes: bool) -
     # A weighted row may be forgotten in parts, but each occupied combination still stands for one.
     occupied = np.concatenate(([0], np.cumsum(tables.counts.any(axis=1))))[tables.spans()]
     n_rows = max(counts.totals.rows - removed.totals.rows, int(np.diff(occupied).max()))
-    return _without_empty(replace(left, totals=Totals(n_rows, weight, counts.totals.unlabelled)), budget, keep_classes)
+    return _without_empty(
+        replace(left, totals=replace(counts.totals, rows=n_rows, weight=weight)), budget, keep_classes
+    )
 
 
 def _require_known(counts: Counts, removed: Counts) -> None:

@@ -20,9 +20,20 @@ class Totals:
     rows: int = 0
     weight: float = 0.0
     unlabelled: int = 0  # rows left out for want of a label
+    absolute: bool = False  # whether small weights too are frequencies, as they are in files of format 1
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.rows + other.rows, self.weight + other.weight, self.unlabelled + other.unlabelled)
+        return type(self)(
+            rows=self.rows + other.rows,
+            weight=self.weight + other.weight,
+            unlabelled=self.unlabelled + other.unlabelled,
+            absolute=self.absolute or other.absolute,
+        )
+
+    @property
+    def unit(self) -> float:
+        """The weight that counts as one observation. Weights whose mean is below 1 are relative to that mean."""
+        return 1.0 if self.absolute or self.weight >= self.rows else self.weight / self.rows
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,10 @@ def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.
 
 def length_of(features: Features) -> int:
     return len(features if isinstance(features, np.ndarray) else features[0])
+
+
+def width_of(features: Features) -> int:
+    return len(features) if isinstance(features, list) else features.shape[1]
 
 
 def rows_of(features: Features, rows: slice) -> Features:

@@ -54,7 +54,7 @@ def is_pandas(data: Any) -> bool:
 
 
 def column_names(data: Any) -> tuple[list[str], bool]:
-    """The column names of a frame or matrix, and whether they are its own rather than made up."""
+    """The column names of a frame or matrix, as text, and whether they are more than its positions."""
     if isinstance(data, pa.Table):
         return data.column_names, True
     if is_polars(data):
@@ -62,9 +62,7 @@ def column_names(data: Any) -> tuple[list[str], bool]:
     if not is_pandas(data):
         return positional_names(data.shape[1]), False
     names = data.columns.tolist()
-    if any(isinstance(name, str) for name in names):
-        return [str(name) for name in names], True
-    return positional_names(len(names)), False
+    return [str(name) for name in names], names != list(range(len(names)))
 
 
 def select(data: Any, names: Sequence[str]) -> Table:

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from .values import value_type
+from .values import canonical, value_type
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,24 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         return self.features.names
+
+    @cached_property
+    def zones(self) -> dict[int, str]:
+        """The time zone of each feature that has one other than UTC."""
+        zones = (getattr(value_type(type_), "tz", None) for type_ in self.features.types)
+        return {j: zone for j, zone in enumerate(zones) if zone not in (None, "UTC")}
+
+    def localised(self, features: Any) -> Any:
+        """Served features, with any naive times read as the wall clock of the zone that they were fitted in."""
+        if not self.zones or not isinstance(features, list):
+            return features
+        features = list(features)
+        for j, zone in self.zones.items():
+            if features[j].type == pa.timestamp("us"):
+                features[j] = canonical(
+                    pc.assume_timezone(features[j], zone, ambiguous="earliest", nonexistent="latest")
+                )
+        return features
 
     def types_by(self, features: Sequence[str], label: str | None = None) -> dict[str, pa.DataType]:
         """The declared types, under the names that the columns have in other data."""

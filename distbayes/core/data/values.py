@@ -1,7 +1,7 @@
 """Identity by value: whatever its width or encoding, a column becomes numbers or text.
 
-A canonical column is an Arrow array of bool, int64, uint64 or float64, a dictionary of text, or nulls.
-A vocabulary is a sorted NumPy array of its distinct values, with text held as objects.
+A canonical column is an Arrow array of bool, int64, uint64, float64 or microseconds, a dictionary of text, or nulls.
+A vocabulary is a sorted NumPy array of its distinct values, with times held as integers and text as objects.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,11 @@ from .text import TEXT, as_dictionary, is_text
 
 NO_VALUES = np.empty(0, np.int64)
 _WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.uint64(), pa.float64())
+_TIME_KINDS = {
+    **{type_.id: "dates or time stamps" for type_ in (pa.date32(), pa.date64(), pa.timestamp("us"))},
+    **{type_.id: "times of day" for type_ in (pa.time32("s"), pa.time64("us"))},
+    pa.duration("us").id: "durations",
+}
 
 
 class ColumnError(ValueError):
@@ -38,6 +43,11 @@ def value_type(type_: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(type_) or pa.types.is_run_end_encoded(type_):
         return value_type(type_.value_type)
     return value_type(type_.storage_type) if isinstance(type_, pa.BaseExtensionType) else type_
+
+
+def time_kind(type_: pa.DataType) -> str | None:
+    """Which sort of time a type holds, in words, or None if it holds none. All sorts are counted in microseconds."""
+    return _TIME_KINDS.get(type_.id)
 
 
 def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -97,9 +107,15 @@ def in_own_type(values: pa.Array, type_: pa.DataType) -> pa.Array:
     return (values.cast(pa.string()) if pa.types.is_decimal(type_) else values).cast(type_, safe=False)
 
 
+def shown(cell: pa.Array, type_: pa.DataType) -> object:
+    """The first value of a canonical column that was declared as `type_`, for a message."""
+    return str(in_own_type(cell, type_)[0]) if pa.types.is_temporal(type_) and cell[0].is_valid else cell[0].as_py()
+
+
 def _microseconds(column: pa.Array) -> pa.Array:
     options = pc.CastOptions(_in_microseconds(column.type), allow_time_truncate=True)
-    return pc.cast(column, options=options).view(pa.int64())
+    times = pc.cast(column, options=options)
+    return times.view(pa.timestamp("us", "UTC")) if getattr(times.type, "tz", None) else times
 
 
 def _from_decimal(column: pa.Array) -> pa.Array:
@@ -117,7 +133,9 @@ def holds_text(column: pa.Array) -> bool:
 
 def dtype_of(column: pa.Array) -> np.dtype:
     """The type of the column's vocabulary, unless that is of whole floats."""
-    return np.dtype(object if holds_text(column) else column.type.to_pandas_dtype())
+    if holds_text(column):
+        return np.dtype(object)
+    return np.dtype(np.int64 if time_kind(column.type) else column.type.to_pandas_dtype())
 
 
 def numbers(column: pa.Array) -> np.ndarray:
@@ -130,6 +148,7 @@ def numbers(column: pa.Array) -> np.ndarray:
 
 def floats(column: pa.Array) -> np.ndarray:
     """A numeric column as float64, with NaN where it is null."""
+    column = column.view(pa.int64()) if time_kind(column.type) else column
     column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
     return column.to_numpy(zero_copy_only=False)
 
@@ -153,6 +172,20 @@ def simplest(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if all_whole(values) and (abs(values) < 2.0**63).all() else values + 0.0
 
 
+def in_single_precision(values: np.ndarray) -> np.ndarray:
+    """Fractions as the short decimals that their float32 values stand for, so that either width is one category.
+
+    Whole numbers stay exact, since identifiers often arrive as floats.
+    """
+    if values.dtype.kind != "f":
+        return values
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    fractions, values = narrow != np.floor(narrow), values.copy()
+    values[fractions] = pa.array(narrow[fractions]).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return values
+
+
 def vocabulary(column: pa.Array) -> np.ndarray:
     if column.null_count == len(column):
         return NO_VALUES
@@ -160,9 +193,16 @@ def vocabulary(column: pa.Array) -> np.ndarray:
         used = column.dictionary.take(column.indices.unique().drop_null())
         return np.unique(used.to_numpy(zero_copy_only=False))
     missing = is_missing(column)
-    values = np.sort(numbers(column) if missing is None else numbers(column)[~missing])
-    distinct = values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]]
+    distinct = _distinct(numbers(column) if missing is None else numbers(column)[~missing])
+    if not all_whole(distinct):
+        distinct = _distinct(in_single_precision(distinct))
     return simplest(distinct.astype(dtype_of(column), copy=False))
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes and is slower."""
+    values = np.sort(values)
+    return values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]]
 
 
 def common_dtype(left: np.ndarray, right: np.ndarray) -> np.dtype:

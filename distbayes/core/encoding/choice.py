@@ -6,27 +6,46 @@ from functools import cached_property
 import numpy as np
 
 from ..data.values import simplest
+from ..settings.classifiers import AUTO_CATEGORIES
 from .cuts import quantile_cuts, ranked_cuts
 from .encoders import UNCUT, Categories, Encoder, Intervals
 from .policy import Policy
 
+_RARE, _COMMON = 5, 10  # observations: fewer than the first make a value rare, and the second is past all chance
+
 
 @dataclass(frozen=True)
 class CategoricalColumn:
+    """Counts are in observations, which are rows unless there are weights."""
+
     ranked: np.ndarray  # the values, most frequent first
-    complete: bool  # whether those are all of them
+    counts: np.ndarray  # of those values
+    total: float  # of all the rows in which a value is present
+    complete: bool  # whether `ranked` holds every value
     missing: bool
 
     def encoder(self, policy: Policy, feature: int, cap: int) -> Encoder:
         kept = int(min(policy.max_categories(cap), len(self.ranked)))
+        if policy.pools_identifiers and self._holds_identifiers():
+            kept = min(kept, int((self.counts >= _COMMON * (1 - 1e-9)).sum()))  # such as "guest"
         pooled = kept < len(self.ranked) or not self.complete
         return Categories(simplest(np.sort(self.ranked[:kept])), pooled, self.missing)
+
+    def _holds_identifiers(self) -> bool:
+        """Categories that hold a row or two would only take smoothing mass away from the rare classes."""
+        if self.complete and len(self.ranked) <= AUTO_CATEGORIES:
+            return is_nearly_unique(len(self.ranked), self.total)
+        return self.counts[self.counts >= _RARE * (1 - 1e-9)].sum() < self.total / 4 * (1 - 1e-9)
+
+
+def is_nearly_unique(n_values: int, n_observations: float) -> bool:
+    return n_values > max(50, 0.9 * n_observations * (1 + 1e-9))
 
 
 @dataclass(frozen=True)
 class NumericColumn:
     values: np.ndarray  # in any order, and possibly repeated
-    counts: np.ndarray  # per value and class
+    counts: np.ndarray  # of observations, per value and class
     missing: bool
 
     @cached_property
@@ -48,7 +67,8 @@ class NumericColumn:
         values, counts = self._distinct
         if not policy.needs_cuts(feature, values, cap):
             order = np.argsort(-np.round(counts.sum(axis=1) / counts.sum(), 13), kind="stable")
-            return CategoricalColumn(values[order], True, self.missing).encoder(policy, feature, cap)
+            ranked = CategoricalColumn(values[order], counts.sum(axis=1)[order], counts.sum(), True, self.missing)
+            return ranked.encoder(policy, feature, cap)
         if policy.n_bins == "auto":
             return Intervals(np.sort(self._ranked_cuts[: cap - 1]), self.missing)
         values, counts = self._finite

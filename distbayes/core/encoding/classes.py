@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..data.batch import Batch
 from ..data.values import NO_VALUES, all_whole, in_own_type, naming, value_type
-from .encoders import Categories, encode
+from .encoders import Categories, check_kind, encode
 
 MAX_CLASSES = 10_000
 
@@ -52,6 +52,7 @@ class Classes:
     def encode(self, labels: pa.Array) -> np.ndarray:
         codes = np.empty(len(labels), np.uint16)
         with naming(self.name):
+            check_kind(self.categories, self.type, labels)
             encode(self.categories, labels, codes)
         return codes
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from ..data.values import all_whole, in_single_precision
 from ..kernels.entropy import TIE, running_entropies
 
 MAX_BINS = 64
@@ -25,7 +26,7 @@ def ranked_cuts(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def quantile_cuts(values: np.ndarray, counts: np.ndarray, n_bins: int) -> np.ndarray:
-    """Cuts at the averaged inverted CDF. A value that fills several quantiles gets its own bin."""
+    """The bins of the averaged inverted CDF. A value that fills several quantiles gets its own bin."""
     cumulative = np.cumsum(counts)
     targets = cumulative[-1] * (np.linspace(0, 100, n_bins + 1) / 100)
     slack = 0 if (counts == np.floor(counts)).all() else cumulative[-1] * TIE  # fractional weights round
@@ -33,13 +34,34 @@ def quantile_cuts(values: np.ndarray, counts: np.ndarray, n_bins: int) -> np.nda
     in_gap = (cumulative[at] <= targets + slack) & (at < len(values) - 1)
     hit, times = np.unique(at[~in_gap], return_counts=True)
     gaps = np.concatenate((at[in_gap], hit[(times > 1) & (hit < len(values) - 1)])) + 1
-    on_values = np.setdiff1d(at[1:-1][~in_gap[1:-1]], [0])
-    return np.union1d(values[on_values], _between(values, np.setdiff1d(gaps, on_values)))
+    on_values = np.setdiff1d(at[1:-1][~in_gap[1:-1]], [0])  # such a value starts a bin
+    return _between(values, np.union1d(gaps, on_values))
 
 
 def _between(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Cuts halfway from the value at each position to the one before."""
     below, above = values[positions - 1], values[positions]
-    return np.maximum(below / 2 + above / 2, np.nextafter(below, above))
+    halfway = np.maximum(below / 2 + above / 2, np.nextafter(below, above))
+    if all_whole(values):
+        return halfway
+    # Where float32 rounding changes, a cut puts any number in the same bin as float32 and as float64.
+    with np.errstate(over="ignore", invalid="ignore"):
+        narrow = halfway.astype(np.float32)
+        cuts = _least_rounding_to(narrow)
+        cuts = np.where(cuts > below, cuts, _least_rounding_to(np.nextafter(narrow, np.float32(np.inf))))
+    return np.where((below < cuts) & (cuts <= above) & (halfway != 0), cuts, halfway)
+
+
+def as_shown(cuts: np.ndarray) -> np.ndarray:
+    """For people: 0.15, rather than the least number that float32 rounds to 0.15."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        narrow = cuts.astype(np.float32)
+        return np.where(_least_rounding_to(narrow) == cuts, in_single_precision(narrow.astype(np.float64)), cuts)
+
+
+def _least_rounding_to(narrow: np.ndarray) -> np.ndarray:
+    boundary = (narrow.astype(np.float64) + np.nextafter(narrow, np.float32(-np.inf))) / 2
+    return np.where(boundary.astype(np.float32) == narrow, boundary, np.nextafter(boundary, np.inf))
 
 
 def _mdl_positions(counts: np.ndarray) -> Iterator[int]:

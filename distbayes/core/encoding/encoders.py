@@ -7,7 +7,7 @@ column has them. One more code, `size`, stands for a value that training never s
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from ..data.values import (
     is_missing,
     mixed_kinds,
     numbers,
+    time_kind,
     union,
     vocabulary,
 )
@@ -69,6 +70,20 @@ class Categories(_Searched):
     def codes_of_text(self, values: pa.Array) -> np.ndarray:
         positions = pc.index_in(values.view(pa.large_binary()), self._as_bytes)
         return (positions.fill_null(self.other_code) if positions.null_count else positions).to_numpy()
+
+    @cached_property
+    def _as_float32(self) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            return self.values.astype(np.float32)
+
+    def match_other_widths(self, values: np.ndarray, codes: np.ndarray) -> None:
+        """Give a fraction that equals no category the code of the one that it equals as a float32."""
+        missed = np.flatnonzero(codes == self.other_code)
+        with np.errstate(over="ignore"):
+            narrow = values[missed].astype(np.float32)
+        nearest = np.minimum(self._as_float32.searchsorted(narrow), len(self.values) - 1)
+        found = (self._as_float32[nearest] == narrow) & (narrow != np.floor(narrow))
+        codes[missed[found]] = nearest[found]
 
     def including(self, column: pa.Array) -> Self:
         values = NO_VALUES if self.pooled else vocabulary(column)
@@ -129,7 +144,7 @@ def united(left: Any, right: Any) -> Encoder:
     if type(left) is type(right):
         return left if left == right else left.union(right)
     categories, intervals = (left, right) if isinstance(left, Categories) else (right, left)
-    if categories.size > categories.missing:
+    if has_values(categories):
         raise mixed_kinds()
     return intervals.union(categories)
 
@@ -140,6 +155,14 @@ def missing_code(encoder: Encoder) -> int:
 
 def takes_numbers(encoder: Encoder) -> bool:
     return len(encoder.edges) > 0 and encoder.edges.dtype != object
+
+
+def has_fractions(encoder: Encoder) -> TypeGuard[Categories]:
+    return isinstance(encoder, Categories) and encoder.values.dtype.kind == "f"
+
+
+def has_values(encoder: Encoder) -> bool:
+    return encoder.size > encoder.missing
 
 
 class NumberRules:
@@ -166,20 +189,28 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
     elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
         values = numbers(column)
         encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
+        if has_fractions(encoder):
+            encoder.match_other_widths(values, out)
         if column.null_count:
             np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
     else:
         missing = is_missing(column)
-        if len(column) and (missing is None or not missing.all()):
-            _require_same_kind(encoder, column)
         out[:] = encoder.other_code if missing is None else np.where(missing, missing_code(encoder), encoder.other_code)
 
 
-def _require_same_kind(encoder: Encoder, column: pa.Array) -> None:
-    had_values = encoder.size > encoder.missing
-    if had_values and holds_text(column) != (encoder.edges.dtype == object):
-        fitted, given = ("numbers", "text") if holds_text(column) else ("text", "numbers")
-        raise ColumnError(f"it held {fitted} in the rows fitted, but holds {given} here. Cast it to one type.")
+def check_kind(encoder: Encoder, fitted: pa.DataType, column: pa.Array) -> None:
+    """Refuse a canonical column whose values are of another kind than those fitted, which had the type `fitted`.
+
+    This is the one check of served types: every prediction, evaluation and update encodes its rows.
+    """
+    given = "text" if holds_text(column) else time_kind(column.type) or "numbers"
+    expected = "text" if encoder.edges.dtype == object else time_kind(fitted) or "numbers"
+    if given == expected or not len(encoder.edges):
+        return
+    is_undeclared = fitted == pa.null() and "text" not in (given, expected)
+    missing = is_missing(column)
+    if not is_undeclared and len(column) and (missing is None or not missing.all()):
+        raise ColumnError(f"it held {expected} in the rows fitted, but holds {given} here. Cast it to one type.")
 
 
 def code_type(sizes: Sequence[int] | np.ndarray) -> type[np.unsignedinteger]:

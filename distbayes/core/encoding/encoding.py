@@ -7,12 +7,24 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from ..data.batch import Features, column_of, length_of
 from ..data.schema import Schema
-from ..data.values import NO_VALUES, naming
+from ..data.values import NO_VALUES, naming, time_kind, value_type
 from ..kernels.lookup import find_unseen
-from .encoders import Categories, Encoder, NumberRules, code_type, encode, takes_numbers, united
+from .encoders import (
+    Categories,
+    Encoder,
+    NumberRules,
+    check_kind,
+    code_type,
+    encode,
+    has_fractions,
+    has_values,
+    takes_numbers,
+    united,
+)
 
 Admit = Callable[[int, Encoder], Encoder]  # may replace a feature's grown encoder, or refuse it
 
@@ -22,6 +34,7 @@ class Encoding:
     schema: Schema = field(compare=False)
     encoders: tuple[Any, ...]  # each an `Encoder`
     coarsened: tuple[int, ...] = ()  # the features that were given fewer codes, to save memory
+    identifiers: tuple[int, ...] = ()  # the features in which no value recurs enough to be a category
 
     @classmethod
     def blank(cls, schema: Schema) -> Self:
@@ -31,6 +44,15 @@ class Encoding:
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.array([encoder.size for encoder in self.encoders], np.int64)
+
+    @cached_property
+    def inert(self) -> np.ndarray:
+        """Which features are identifiers and nothing else. They take no part in the scores."""
+        return np.isin(np.arange(len(self.encoders)), self.identifiers) & (self.sizes == 1)
+
+    @cached_property
+    def _value_types(self) -> list[pa.DataType]:
+        return [value_type(type_) for type_ in self.schema.features.types]
 
     @cached_property
     def _code_type(self) -> type[np.unsignedinteger]:
@@ -50,7 +72,8 @@ class Encoding:
                 rules.apply(features, codes)
         for j in singly:
             with naming(self.schema.names[j]):
-                encode(self.encoders[j], column_of(features, j), codes[j])
+                check_kind(self.encoders[j], self._value_types[j], column := column_of(features, j))
+                encode(self.encoders[j], column, codes[j])
         return codes
 
     def _matrix_plan(self, dtype: np.dtype) -> tuple[list[NumberRules], list[int]]:
@@ -59,7 +82,8 @@ class Encoding:
             packs: dict[np.dtype, dict[int, Encoder]] = defaultdict(dict)
             others = []
             for j, encoder in enumerate(self.encoders):
-                if takes_numbers(encoder) and {dtype.kind, encoder.edges.dtype.kind} != {"i", "u"}:
+                is_plain = takes_numbers(encoder) and not has_fractions(encoder) and not time_kind(self._value_types[j])
+                if is_plain and {dtype.kind, encoder.edges.dtype.kind} != {"i", "u"}:
                     packs[np.result_type(dtype, encoder.edges)][j] = encoder
                 else:
                     others.append(j)
@@ -87,19 +111,28 @@ class Encoding:
         return encoding, codes
 
     def _including(self, features: Features, rows: dict[int, np.ndarray], admit: Admit) -> Self:
-        encoders = list(self.encoders)
-        for j in rows:
+        encoders, columns = list(self.encoders), {j: column_of(features, j, own) for j, own in rows.items()}
+        for j, column in columns.items():
             with naming(self.schema.names[j]):
-                encoders[j] = encoders[j].including(column_of(features, j, rows[j]))
+                encoders[j] = encoders[j].including(column)
             encoders[j] = admit(j, encoders[j])
-        return replace(self, encoders=tuple(encoders))
+        return self._grown(encoders, {j: column.type for j, column in columns.items()})
+
+    def _grown(self, encoders: list[Encoder], shown: dict[int, pa.DataType]) -> Self:
+        """With wider encoders. A column that was all missing, which pandas types as floats, may have `shown` times."""
+        schema = self.schema
+        for j, type_ in shown.items():
+            is_first = has_values(encoders[j]) and not has_values(self.encoders[j])
+            if is_first and self._value_types[j] != pa.null() and time_kind(type_) != time_kind(self._value_types[j]):
+                schema = replace(schema, features=schema.features.set(j, pa.field(schema.names[j], type_)))
+        return replace(self, schema=schema, encoders=tuple(encoders))
 
     def union(self, other: Self) -> Self:
         encoders = []
         for name, left, right in zip(self.schema.names, self.encoders, other.encoders, strict=True):
             with naming(name):
                 encoders.append(united(left, right))
-        return replace(self, encoders=tuple(encoders))
+        return self._grown(encoders, {} if other.schema is self.schema else dict(enumerate(other._value_types)))
 
     def codes_in(self, wider: Self) -> list[np.ndarray]:
         return [old.codes_in(new) for old, new in zip(self.encoders, wider.encoders, strict=True)]

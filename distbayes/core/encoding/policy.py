@@ -45,6 +45,10 @@ class Policy:
             return math.inf if self.n_bins is None else cap
         return math.inf if self.category_limit is None else int(self.category_limit)
 
+    @property
+    def pools_identifiers(self) -> bool:
+        return self.category_limit == "auto" and self.n_bins is not None
+
     def leaves_uncut(self, feature: int, dtype: np.dtype) -> bool:
         return self.n_bins == "uncut" and not self.is_categorical(feature, dtype)
 

@@ -2,24 +2,39 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 
 # Without reference counting (`_nrt`), slicing an array in a hot loop is free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
+class _OptionalCache(FunctionCache):
+    """Numba's own raises at a kernel's first call if its folder cannot be written or the disk is full."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(*arguments)
+        return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the result on disk where there is somewhere to write."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # imported from a zip, or from a read-only install with no home
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # as for a read-only install with no home
+        compiled._cache = _OptionalCache(function)  # were Numba to rename this, kernels would only go uncached
+    return compiled
 
 
 def summing(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -3,14 +3,21 @@
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..counting.counts import Counts
 from ..data.batch import Totals
 from ..encoding.classes import Classes
+from ..encoding.encoders import Categories
 from .profile import Profile
 
 
+def looks_like_identifier(n_classes: int, totals: Totals) -> bool:
+    return n_classes > max(20, 0.9 * max(totals.rows, totals.weight))
+
+
 def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
-    if len(classes) > max(20, 0.9 * max(totals.rows, totals.weight)):
+    if looks_like_identifier(len(classes), totals):
         raise ValueError(
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
             "It looks like an identifier or a continuous quantity, not a class."
@@ -39,6 +46,27 @@ def check_same_rows(first: Counts | Profile, later: Counts | Profile, same_value
             f"The data changed between passes: {before:,} rows, then "
             f"{'others' if now == before else format(now, ',')}. Seed any sampling, or persist the data first."
         )
+
+
+def warn_of_pooling(counts: Counts, already: Counts | None = None) -> None:
+    """Name the features that say next to nothing, unless they were named `already`."""
+    named = _almost_wholly_pooled(already) if already else []
+    if names := [name for name in _almost_wholly_pooled(counts) if name not in named]:
+        warnings.warn(
+            f"Almost all values of {', '.join(map(repr, names))} are too rare for a category of their own, and are "
+            "pooled. Cast dates or numbers that are held as text to their own type, exclude identifiers, or raise "
+            "max_categories.",
+            stacklevel=2,
+        )
+
+
+def _almost_wholly_pooled(counts: Counts) -> list[str]:
+    encoders = counts.encoding.encoders
+    if not (pooled := [j for j, own in enumerate(encoders) if isinstance(own, Categories) and own.pooled]):
+        return []
+    tables = zip(pooled, counts.tables.margins(np.array(pooled)[:, None]).unpacked(), strict=True)
+    present = ((j, table[: encoders[j].other_code + 1].sum(axis=1)) for j, table in tables)
+    return [counts.encoding.schema.names[j] for j, weights in present if weights[-1] > 0.8 * weights.sum()]
 
 
 def warn_of_unlabelled(n_rows: int, label: str) -> None:

@@ -9,7 +9,8 @@ from ..contracts.aggregate import Learner
 from ..counting.counts import Counting, Counts
 from ..counting.layout import Shape, check_table_count
 from ..data.schema import Schema
-from ..encoding.choice import ColumnProfile
+from ..encoding.choice import ColumnProfile, is_nearly_unique
+from ..encoding.encoders import has_values
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..settings.classifiers import AUTO_CATEGORIES, Settings
@@ -44,6 +45,8 @@ class Surveyed:
         found = yield survey
         check_rows(found.totals, found.classes.name, "fit")
         check_labels(found.classes, found.totals, settings.class_prior)
+        if isinstance(found, Counts) and _may_hold_identifiers(found, survey.policy):
+            found = survey.profile(found)
         return cls(survey, found, refine_cuts)
 
     def count_all(self) -> Learner[Counts]:
@@ -80,4 +83,15 @@ class Surveyed:
         policy = self._survey.policy
         if not self._columns:
             self._columns = yield from describe_columns(self._survey.profile(self._found), policy, self._refine_cuts)
-        return Encoding(policy.schema, tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns)))
+        encoders = tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns))
+        identifiers = tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
+        return Encoding(policy.schema, encoders, identifiers=identifiers)
+
+
+def _may_hold_identifiers(counts: Counts, policy: Policy) -> bool:
+    """Whether a column that the survey counted value by value has nearly as many values as observations."""
+    if not policy.pools_identifiers or not is_nearly_unique(counts.encoding.sizes.max(), n_observations=0):
+        return False
+    tables = zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)
+    present = (table[: len(encoder.edges)] for encoder, table in tables)
+    return any(is_nearly_unique(len(table), table.sum() / counts.totals.unit) for table in present)

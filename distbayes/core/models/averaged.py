@@ -22,12 +22,13 @@ class Averaged(Model):
         if len(self.schema.names) < n_parents:
             return naive
         parents, alpha = tables.margins(all_scopes(len(self.schema.names), n_parents)), smoothing.alpha
-        seen, min_count = parents.counts.sum(axis=1), self.settings.min_count
+        seen, min_count = parents.counts.sum(axis=1) / self.counts.totals.unit, self.settings.min_count
+        is_frequent = seen > 0 if min_count <= 1 else seen >= min_count * (1 - 1e-12)  # fractional weights round
         return Mixture(
             log_prior=smoothing.log_prior,
             parents=parents,
             log_joints=self._log_joints(parents),
-            is_parent=seen > 0 if min_count <= 1 else seen >= min_count * (1 - 1e-12),  # fractional weights round
+            is_parent=is_frequent & ~parents.per_row(self.counts.encoding.inert[parents.scopes].any(axis=1)),
             log_numerators=ScoreTables(tables, np.log(tables.counts + alpha), np.log(alpha), smoothing.unseen_term),
             pseudocounts=smoothing.pseudocounts,
             ignore_unseen=smoothing.ignore_unseen,

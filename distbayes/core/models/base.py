@@ -1,7 +1,7 @@
 """What every fitted model is: settings and raw counts, from which its scores are derived."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -12,11 +12,13 @@ from ..counting.counts import Counting, Counts
 from ..counting.documents import Document, dump_counts, ensure, load_counts
 from ..counting.layout import all_scopes
 from ..counting.subtraction import subtract
+from ..data.kept_rows import KeptRows
 from ..data.schema import Schema
-from ..learning.checks import warn_of_unlabelled
+from ..learning.checks import check_prior, warn_of_unlabelled
 from ..learning.passes import count_all
 from ..learning.structure import conditional_mutual_information, mutual_information
 from ..scoring.description import Form, RawTerm, Scores
+from ..scoring.novelty import NoveltyWatch
 from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
 from ..settings.classifiers import Settings
@@ -29,18 +31,20 @@ class Model(ABC):
 
     settings: Settings
     counts: Counts
+    kept_rows: KeptRows | None = field(default=None, kw_only=True)  # of a stream that is still short
 
     kind: ClassVar[str]  # its name in files and on the command line
     settings_type: ClassVar[type[Settings]]
     arity: ClassVar[int]  # the model counts every set of this many features, unless it has its own `scopes`
     is_symmetric: ClassVar[bool] = False  # whether every feature is a parent of every other
+    has_choices: ClassVar[bool] = True  # whether a fit chooses cuts, pooling or a structure, which updates then keep
 
     def __post_init__(self) -> None:
         self.counts.tables.store.sort()  # so that the model does not depend on the order of the rows
 
     def __getstate__(self) -> dict[str, Any]:
         """Whatever was derived is derived again where it is needed, rather than shipped."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     # Learning
 
@@ -78,7 +82,8 @@ class Model(ABC):
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.scores())
+        # A copy answers for the information, or the model and its scorer would keep each other's memory alive.
+        return Scorer(self.scores(), NoveltyWatch(self.counts, replace(self).information))
 
     @cached_property
     def smoothing(self) -> Smoothing:
@@ -156,7 +161,7 @@ class Model(ABC):
 
     def to_document(self) -> Document:
         """The counts and whatever else was learned, as plain values and arrays."""
-        own = [field.name for field in fields(self) if field.name not in Model.__dataclass_fields__]
+        own = [part.name for part in fields(self) if part.name not in Model.__dataclass_fields__]
         return {"counts": dump_counts(self.counts), "learned": {name: getattr(self, name) for name in own}}
 
     @classmethod
@@ -167,3 +172,4 @@ class Model(ABC):
     def check_parts(self) -> None:
         """Raise a ValueError unless the parts of a model that was read from a file fit each other."""
         ensure(np.array_equal(self.counts.tables.scopes, self.scopes), "tables and structure")
+        check_prior(self.settings.class_prior, self.counts.classes)

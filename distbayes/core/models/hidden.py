@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 
 from ..counting.counts import Counts
-from ..counting.documents import ensure
+from ..counting.documents import check_array, ensure
 from ..learning.structure import conditional_mutual_information
 from ..scoring.description import Blend, Form, ScoreTables
-from ..scoring.smoothing import smoothed
 from ..settings.classifiers import DiscreteSettings
 from .base import Model
 from .network import naive_form
@@ -36,16 +35,18 @@ class HiddenNaiveBayes(Model):
         if len(self.weights) == 1:
             return naive_form(pairs, smoothing)
         counts = np.concatenate([np.pad(table, ((0, 1), (0, 0))) for table in self.counts.singles().unpacked()])
+        pseudocounts = np.repeat(smoothing.pseudocounts, n_codes)[:, None]
         return Blend(
             log_prior=smoothing.log_prior,
             weights=self.weights,
             numerators=ScoreTables(pairs, pairs.counts + smoothing.alpha, absent=smoothing.alpha),
             counts=counts,
-            marginals=smoothed(counts, smoothing.class_counts, smoothing.alpha, np.repeat(n_codes, n_codes)[:, None]),
+            marginals=(counts + smoothing.alpha) / (smoothing.class_counts + pseudocounts),
             pseudocounts=smoothing.pseudocounts,
             ignore_unseen=smoothing.ignore_unseen,
         )
 
     def check_parts(self) -> None:
         super().check_parts()
-        ensure(self.weights.shape == (len(self.schema.names),) * 2, "weights")
+        check_array(self.weights, "weights", np.float64, (len(self.schema.names),) * 2, least=0)
+        ensure(len(self.weights) == 1 or np.allclose(self.weights.sum(axis=1), 1), "weights")

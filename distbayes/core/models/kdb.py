@@ -7,7 +7,7 @@ import numpy as np
 
 from ..contracts.aggregate import Learner
 from ..counting.counts import Counts
-from ..counting.documents import ensure
+from ..counting.documents import check_array, ensure
 from ..counting.layout import pad_scopes
 from ..data.schema import Schema
 from ..learning.passes import Surveyed
@@ -22,6 +22,7 @@ from .network import families_of, network_form
 class KDB(Model):
     """Its tables are the families: one for each feature and its parents."""
 
+    settings: KDBSettings
     order: np.ndarray
     parents: list[np.ndarray]
     dependence: np.ndarray  # I(X_i; X_j | Y) when the parents were chosen
@@ -44,10 +45,19 @@ class KDB(Model):
         return pad_scopes(families_of(self.parents))
 
     def check_parts(self) -> None:
+        n = len(self.schema.names)
+        check_array(self.order, "structure", np.int64, (n,))
+        check_array(self.dependence, "dependencies", np.float64, (n, n), least=0)
+        ensure(len(self.parents) == n and np.array_equal(np.sort(self.order), np.arange(n)), "parents")
+        places = np.argsort(self.order)
+        for child, own in enumerate(self.parents):
+            check_array(own, "parents", np.int64, (None,), least=0, most=n - 1)
+            ensure((places[own] < places[child]).all() and len(set(own.tolist())) == len(own), "parents")
         super().check_parts()
-        ensure(len(self.parents) == len(self.schema.names), "parents")
 
     def dependencies(self) -> np.ndarray:
+        if not self.settings.k:
+            raise AttributeError("With k=0 no pairs of features are counted, so no dependencies are known. Raise k.")
         return self.dependence.copy()
 
     @property

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..counting.counts import Counts
-from ..counting.documents import ensure
+from ..counting.documents import check_array, ensure
 from ..counting.layout import pad_scopes
 from ..learning.structure import conditional_mutual_information, spanning_tree
 from ..scoring.description import Form
@@ -28,8 +28,11 @@ class TAN(Model):
     def check_parts(self) -> None:
         super().check_parts()
         n = len(self.schema.names)
-        in_range = all(-1 <= parent < n and parent != child for child, parent in enumerate(self.parents))
-        ensure(len(self.parents) == n and in_range, "parents")
+        check_array(self.parents, "parents", np.int64, (n,), least=-1, most=n - 1)
+        ancestors = np.append(self.parents, -1)
+        for _ in range(n.bit_length()):  # in a tree, going up for long enough passes the root
+            ancestors = ancestors[ancestors]
+        ensure((ancestors == -1).all(), "parents")
 
     @property
     def edges(self) -> np.ndarray:

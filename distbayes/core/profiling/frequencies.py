@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 
 from ..data.key_index import KeyIndex
 from ..data.text import dictionary_indices, large
-from ..data.values import concatenate, holds_text, is_missing, mixed_kinds, numbers, simplest
+from ..data.values import (
+    concatenate,
+    dtype_of,
+    holds_text,
+    in_single_precision,
+    is_missing,
+    mixed_kinds,
+    numbers,
+    simplest,
+)
 from ..kernels.counting import tally
 
 EXACT_VALUES = 16_384
@@ -26,6 +35,7 @@ class Frequencies:
     limit: float
     parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)
     error: float = 0.0
+    weight: float = 0.0  # of all the rows in which a value is present
 
     @property
     def nbytes(self) -> int:
@@ -41,19 +51,22 @@ class Frequencies:
         else:
             index, raw = KeyIndex(), numbers(column)
             indices = index.add(raw.view(np.int64))
-            values = pa.array(index.keys.view(raw.dtype) + 0).cast(column.type)  # adding turns -0.0 into 0.0
+            distinct = in_single_precision(index.keys.view(raw.dtype) + 0)  # adding turns -0.0 into 0.0
+            values = pa.array(distinct.astype(dtype_of(column)))
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
         counts = np.zeros((len(values) + 1, 1))
         tally(indices, np.zeros(len(indices), np.uint16), weights, counts)
         used = np.flatnonzero(counts[:-1, 0])
+        self.weight += counts[used, 0].sum()
         self._append([(values.take(used), counts[used, 0])])
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray) -> None:
+        self.weight += counts.sum()
         self._append([(large(pa.array(values)) if values.dtype == object else pa.array(values), counts)])
 
     def merge(self, other: Self) -> Self:
-        merged = type(self)(self.limit, list(self.parts), self.error + other.error)
+        merged = type(self)(self.limit, list(self.parts), self.error + other.error, self.weight + other.weight)
         merged._append(other.parts)
         return merged
 
@@ -61,9 +74,9 @@ class Frequencies:
         self.parts += parts
         # Waiting until the parts double keeps the work linear in the number of values.
         if sum(len(values) for values, _ in self.parts) >= 2 * len(self.parts[0][0]):
-            self._consolidate()
+            self.consolidate()
 
-    def _consolidate(self) -> None:
+    def consolidate(self) -> None:
         if len({pa.types.is_primitive(values.type) for values, _ in self.parts}) > 1:
             raise mixed_kinds()
         encoded = concatenate([values for values, _ in self.parts]).dictionary_encode()
@@ -78,19 +91,19 @@ class Frequencies:
 
     def candidates(self, total: float) -> pa.Array:
         """The values of a summary that may hold more than 1/`limit` of the weight."""
-        self._consolidate()
+        self.consolidate()
         values, counts = self.parts[0]
         return values.filter(counts + self.error >= total / self.limit)
 
-    def ranked(self, total: float, above: float = 0.0) -> np.ndarray:
-        """The values counted more than `above`, most frequent first and ties by value."""
-        self._consolidate()
+    def ranked(self, total: float, above: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """The values counted more than `above`, most frequent first and ties by value, and their counts."""
+        self.consolidate()
         values, counts = self.parts[0]
         order = pc.sort_indices(values).to_numpy()
         order = order[counts[order] > above * (1 + 1e-12)]
         # Rounding keeps ties tied, in whatever order fractional weights were added up.
         order = order[np.argsort(-np.round(counts[order] / total, 13), kind="stable")]
-        return simplest(values.take(order).to_numpy(zero_copy_only=False))
+        return simplest(values.take(order).to_numpy(zero_copy_only=False)), counts[order]
 
 
 @dataclass(frozen=True)
@@ -101,6 +114,6 @@ class Among:
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         if not holds_text(column):
-            return np.isin(numbers(column), numbers(self.values))
+            return np.isin(in_single_precision(numbers(column)), numbers(self.values))
         wanted = pc.is_in(column.dictionary, self.values).to_numpy(zero_copy_only=False)
         return np.append(wanted, False)[dictionary_indices(column)]

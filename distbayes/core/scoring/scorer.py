@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from ..data.batch import Features, column_of, length_of, rows_of
-from ..data.values import in_own_type
+from ..data.values import shown
 from .blend import BlendScorer
 from .description import Form, Mixture, Scores, Sum
 from .mixture import MixtureScorer
+from .novelty import NoveltyWatch
 from .sums import SumScorer
 
 _BLOCK_SCORES = 1 << 20
@@ -35,10 +35,10 @@ def _form_scorer(form: Form) -> FormScorer:
 class Scorer:
     """A model's scores, packed for the kernels."""
 
-    def __init__(self, scores: Scores) -> None:
+    def __init__(self, scores: Scores, novelty: NoveltyWatch) -> None:
         self._encoding, self._n_classes, self._form = scores.encoding, scores.n_classes, _form_scorer(scores.form)
         self._raw_terms, self._prior_shift = scores.raw_terms, scores.prior_shift
-        self._refuse_unseen = scores.refuse_unseen
+        self._refuse_unseen, self._novelty = scores.refuse_unseen, novelty
 
     def blocks(
         self, features: Features, out: np.ndarray | None = None, width: int = 1
@@ -67,6 +67,7 @@ class Scorer:
         unseen = self._encoding.unseen(codes)
         if self._refuse_unseen and unseen.any():
             raise self._refusal(features, codes, int(unseen.argmax()))
+        self._novelty.check(features, codes)
         self._form.write_scores(codes, unseen, out)
         if self._prior_shift is not None:
             out += self._prior_shift
@@ -77,7 +78,7 @@ class Scorer:
     def _refusal(self, features: Features, codes: np.ndarray, feature: int) -> ValueError:
         field = self._encoding.schema.features.field(feature)
         cell = column_of(features, feature, codes[feature].argmax(keepdims=True))
-        value = str(in_own_type(cell, field.type)[0]) if pa.types.is_temporal(field.type) else cell[0].as_py()
+        value = shown(cell, field.type)
         return ValueError(
             f"Column {field.name!r} holds {value!r}, which was not seen in training. "
             "Set handle_unknown='ignore' to score such rows."

@@ -15,7 +15,7 @@ def smoothed(counts: np.ndarray, totals: np.ndarray | float, alpha: float, n_val
 
 @dataclass(frozen=True)
 class Smoothing:
-    alpha: float
+    alpha: float  # in the units of the counts
     pseudocounts: np.ndarray  # per feature: alpha for each of its categories, the empty one included
     class_counts: np.ndarray
     log_prior: np.ndarray
@@ -23,9 +23,10 @@ class Smoothing:
 
     @classmethod
     def of(cls, counts: Counts, settings: Settings) -> Self:
-        alpha, per_class = float(settings.alpha), counts.class_counts()
+        alpha, per_class = max(float(settings.alpha) * counts.totals.unit, 1e-300), counts.class_counts()
         log_prior = np.log(smoothed(per_class, per_class.sum(), alpha, len(per_class)))
-        pseudocounts = alpha * (counts.encoding.sizes + 1)
+        # With no empty category for unseen values, the factor of an inert feature is exactly 1.
+        pseudocounts = alpha * (counts.encoding.sizes + ~counts.encoding.inert)
         return cls(alpha, pseudocounts, per_class, log_prior, ignore_unseen=settings.handle_unknown != "smooth")
 
     @property

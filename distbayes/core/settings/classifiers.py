@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from .declaration import Declaration, Shapes, declarations, setting
-from .values import are_columns, are_probabilities, is_count, is_number, is_one_of, parse_list, parse_size
+from .values import are_columns, are_probabilities, is_count, is_list, is_number, is_one_of, parse_list, parse_size
 
 AUTO_CATEGORIES = 256
 MIN_BANDWIDTH = 1e-3
 
-Bandwidth = Literal["john-langley", "silverman"] | float
+Bandwidth = Literal["auto", "john-langley", "silverman"] | float
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -31,6 +31,14 @@ class Settings:
         accepts="a list of probabilities that sum to 1",
         is_valid=lambda prior: prior is None or are_probabilities(prior),
         from_text=parse_list,
+    )
+    exclude: Sequence[str] | None = setting(
+        None,
+        Shapes.ENCODING,
+        "Columns that are not to be features, such as identifiers.",
+        accepts="a list of column names",
+        is_valid=lambda listed: listed is None or (is_list(listed) and all(isinstance(name, str) for name in listed)),
+        column_option="--exclude",
     )
     categorical_features: Sequence[str | int] | None = setting(
         None,
@@ -111,11 +119,11 @@ class AveragedSettings(DiscreteSettings):
 @dataclass(eq=False, repr=False)
 class FlexibleSettings(Settings):
     bandwidth: Bandwidth = setting(
-        "john-langley",
+        "auto",
         Shapes.SCORES,
         "The width of flexible naive Bayes's kernels: a rule, or a number of the feature's standard deviations.",
-        accepts="'john-langley', 'silverman' or above 0",
-        is_valid=lambda width: is_one_of(width, "john-langley", "silverman") or (is_number(width) and width > 0),
+        accepts="'auto', 'john-langley', 'silverman' or above 0",
+        is_valid=lambda rule: is_one_of(rule, "auto", "john-langley", "silverman") or (is_number(rule) and rule > 0),
     )
     min_bandwidth: float = setting(
         MIN_BANDWIDTH,

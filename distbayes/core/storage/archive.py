@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 from typing import Any
 
@@ -46,6 +47,12 @@ class Archive:
     def _resolved(self, entry: dict[str, Any]) -> Any:
         if entry.keys() != {"array"}:
             return entry
+        with self._zip.open(entry["array"]) as member:
+            np.lib.format.read_magic(member)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            stored = self._zip.getinfo(entry["array"]).file_size - member.tell()
+        if not dtype.hasobject and math.prod(shape) * dtype.itemsize != stored:  # before NumPy allocates that much
+            raise ValueError(f"its array {entry['array']} has {stored:,} bytes, but declares the shape {shape}")
         # Reading the member whole checks its CRC before anything in it is believed.
         array = np.lib.format.read_array(io.BytesIO(self._zip.read(entry["array"])), allow_pickle=False)
         return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -7,8 +7,9 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from glob import has_magic
+from tokenize import TokenError
 from typing import Any
 from uuid import uuid4
 
@@ -17,10 +18,13 @@ import pyarrow as pa
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 
+from ..counting.documents import ensure
+from ..data.kept_rows import KeptRows
 from ..models.base import Model
 from ..models.catalogue import MODELS, model_type
 from ..settings.declaration import validated
 from .archive import DOCUMENT, Archive, pack
+from .migrations import upgrade_format_1
 
 FORMAT_VERSION = 2
 
@@ -30,10 +34,14 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     pa.ArrowException,
+    ArithmeticError,
+    AttributeError,
     EOFError,
     LookupError,
     OSError,
     RuntimeError,
+    SyntaxError,
+    TokenError,
     TypeError,
     ValueError,
 )
@@ -41,7 +49,8 @@ _DAMAGE = (
 
 def to_bytes(model: Model) -> bytes:
     settings = {name: list(value) if np.ndim(value) else value for name, value in asdict(model.settings).items()}
-    return pack({"version": FORMAT_VERSION, "model": model.kind, "settings": settings} | model.to_document())
+    kept = {"kept_rows": model.kept_rows.to_array()} if model.kept_rows else {}
+    return pack({"version": FORMAT_VERSION, "model": model.kind, "settings": settings} | model.to_document() | kept)
 
 
 def from_bytes(data: bytes, name: str) -> Model:
@@ -64,10 +73,16 @@ def from_bytes(data: bytes, name: str) -> Model:
 def _model(document: dict[str, Any]) -> Model:
     if document["model"] not in MODELS:
         raise ValueError(f"its model, {document['model']!r}, is unknown here; a newer distbayes may have written it")
+    if document["version"] == 1:
+        upgrade_format_1(document)
     type_ = model_type(document["model"])
     model = type_.from_document(document, validated(type_.settings_type, document["settings"]))
     model.check_parts()
-    return model
+    if "kept_rows" not in document:
+        return model
+    kept = KeptRows.from_array(document["kept_rows"], model.counts.classes.type)
+    ensure(kept.n_features == len(model.schema.names) and len(kept) == model.counts.totals.rows, "kept rows")
+    return replace(model, kept_rows=kept)
 
 
 def destination(path: Path, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, str]:

@@ -10,15 +10,25 @@ import pyarrow as pa
 
 from ..contracts.aggregate import Dataset
 from ..data.frames import UNNAMED_LABEL
-from ..data.values import canonical, naming, union, value_type, vocabulary
-from ..encoding.encoders import Categories, Encoder
+from ..data.values import canonical, naming, time_kind, value_type, vocabulary
+from ..encoding.classes import Classes
+from ..encoding.encoders import UNCUT, Categories, Encoder
 from ..encoding.policy import Policy
-from ..learning.checks import check_prior, check_rows, warn_of_unlabelled
+from ..learning.checks import check_prior, check_rows, warn_of_pooling, warn_of_unlabelled
 from ..learning.driver import run
 from ..models.base import Model
-from ..settings.declaration import validated
+from ..settings.classifiers import Settings
+from ..settings.declaration import Shapes, declarations, validated
 
 Fitted = TypeVar("Fitted", bound=Model)
+
+_FEW_ROWS = 10_000
+
+
+def fitted(model_type: type[Fitted], settings: Settings, data: Dataset) -> Fitted:
+    model = run(data, model_type.learn(data.schema, settings))
+    warn_of_pooling(model.counts)
+    return model
 
 
 def with_settings(model: Fitted, values: Mapping[str, Any]) -> Fitted:
@@ -39,19 +49,48 @@ def _same(left: Any, right: Any) -> bool:
     return left is right or np.array_equal(left, right)
 
 
+def require_followable(model: Model, settings: Settings) -> dict[str, Any]:
+    """The values of the settings that an update takes up, or an error if any other is not as it was fitted."""
+    followed = {}
+    for name, declaration in declarations(model.settings_type).items():
+        value, first = getattr(settings, name), getattr(model.settings, name)
+        if declaration.shapes is Shapes.SCORES or declaration.is_limit:
+            followed[name] = value
+        elif not _same(value, first):
+            raise ValueError(
+                f"An update cannot change {name} from {first!r} to {value!r}, since that shapes the "
+                f"{declaration.shapes.value}. Set it back, or call fit."
+            )
+    return followed
+
+
 def added(model: Fitted, data: Dataset) -> Fitted:
     grown = run(data, model.with_rows())
-    warn_of_unlabelled(grown.counts.totals.unlabelled - model.counts.totals.unlabelled, model.counts.classes.name)
-    if outgrown := _outgrown(grown) - _outgrown(model):
+    before, after = model.counts.totals, grown.counts.totals
+    warn_of_unlabelled(after.unlabelled - before.unlabelled, model.counts.classes.name)
+    if not model.has_choices:
+        return grown
+    if columns := outgrown(grown) - outgrown(model):
         warnings.warn(
-            f"Columns {sorted(outgrown)} keep one category per value, as when first fitted, but a fresh fit would now "
+            f"Columns {sorted(columns)} keep one category per value, as when first fitted, but a fresh fit would now "
             "cut or pool them. Refit on representative data.",
+            stacklevel=2,
+        )
+    elif (
+        before.rows < _FEW_ROWS
+        and after.rows > 10 * before.rows
+        and any(map(_was_chosen, model.counts.encoding.encoders))
+    ):
+        warnings.warn(
+            f"The cuts and pooling were chosen by fit on only {before.rows:,} rows, and now serve {after.rows:,}. "
+            "Refit, or start the stream with partial_fit, which chooses them again as it grows.",
             stacklevel=2,
         )
     return grown
 
 
-def _outgrown(model: Model) -> set[str]:
+def outgrown(model: Model) -> set[str]:
+    """The features that have one category per value, but that a fresh fit would cut or pool."""
     policy = Policy.of(model.schema, model.settings)
     return {
         model.schema.names[j]
@@ -60,29 +99,44 @@ def _outgrown(model: Model) -> set[str]:
     }
 
 
+def _was_chosen(encoder: Encoder) -> bool:
+    return encoder.pooled if isinstance(encoder, Categories) else encoder != UNCUT
+
+
 def with_classes(model: Fitted, labels: pa.Array) -> Fitted:
     """With these classes too, whether or not any row has shown them."""
-    own = model.counts.classes
     with naming("classes"):
-        classes = replace(own, categories=Categories(union(own.categories.values, vocabulary(canonical(labels)))))
-    return model.with_counts(model.counting().merge(model.counts, replace(model.counting(), classes=classes).empty()))
+        declared = replace(model.counts.classes, categories=Categories(vocabulary(canonical(labels))))
+        return with_classes_of(declared, model)
+
+
+def with_classes_of(classes: Classes, model: Fitted) -> Fitted:
+    if (both := model.counts.classes.union(classes)).categories == model.counts.classes.categories:
+        return model
+    counting = model.counting()
+    widened = model.with_counts(counting.merge(model.counts, replace(counting, classes=both).empty()))
+    return replace(widened, kept_rows=model.kept_rows)
 
 
 def forgotten(model: Fitted, data: Dataset) -> Fitted:
-    return checked(run(data, model.without_rows()))
+    return run(data, model.without_rows())
 
 
 def merged(left: Fitted, right: Fitted) -> Fitted:
-    if difference := next(_differences(left, right), None):
+    require_mergeable(left, right, same_choices=True)
+    return left.with_model(right)
+
+
+def require_mergeable(left: Model, right: Model, same_choices: bool) -> None:
+    if difference := next(_differences(left, right, same_choices), None):
         raise ValueError(f"Cannot merge models with {difference}.")
-    return checked(left.with_model(right))
 
 
-def _differences(left: Model, right: Model) -> Iterator[str]:
+def _differences(left: Model, right: Model, same_choices: bool) -> Iterator[str]:
     """Whatever keeps the counts of two models from meaning the same."""
     for name, ours in vars(left.settings).items():
         theirs = getattr(right.settings, name)
-        if name not in ("max_table_size", "categorical_features") and not np.array_equal(ours, theirs):
+        if name not in ("max_table_size", "categorical_features", "exclude") and not np.array_equal(ours, theirs):
             yield f"different {name}: {ours!r} and {theirs!r}"
     if len(labels := {left.counts.classes.name, right.counts.classes.name} - {UNNAMED_LABEL}) > 1:
         yield f"different labels: {sorted(labels)}"
@@ -90,11 +144,11 @@ def _differences(left: Model, right: Model) -> Iterator[str]:
         yield f"different features: {left.schema.names} and {right.schema.names}"
     for j, name in enumerate(left.schema.names):
         ours, theirs = (value_type(model.schema.features.field(j).type) for model in (left, right))
-        if pa.null() not in (ours, theirs) and pa.types.is_temporal(ours) != pa.types.is_temporal(theirs):
+        if pa.null() not in (ours, theirs) and time_kind(ours) != time_kind(theirs):
             yield f"different types for column {name!r}: {ours} and {theirs}"
-        if not _treated_alike(left.counts.encoding.encoders[j], right.counts.encoding.encoders[j]):
+        if same_choices and not _treated_alike(left.counts.encoding.encoders[j], right.counts.encoding.encoders[j]):
             yield f"different cuts or pooling of column {name!r}. Use partial_fit instead"
-    if not np.array_equal(left.scopes, right.scopes):
+    if same_choices and not np.array_equal(left.scopes, right.scopes):
         yield "different parents. Use partial_fit instead"
 
 

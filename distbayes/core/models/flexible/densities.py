@@ -18,15 +18,19 @@ _REPEATS, _MAX_KNOWN = 4, 1 << 18  # a feature is looked up if it has this many 
 
 
 class FeatureDensities:
-    def __init__(self, samples: list[Sample | None], bandwidth: Bandwidth, least: float) -> None:
+    def __init__(self, samples: list[Sample | None], bandwidth: Bandwidth, least: float, unit_weight: float) -> None:
         """`samples` has one per class. A class with none takes the density of all the classes together."""
-        present = {c: sample.points() for c, sample in enumerate(samples) if sample is not None}
+        points = {c: sample.points() for c, sample in enumerate(samples) if sample is not None}
+        present = {c: (positions, weights / unit_weight) for c, (positions, weights) in points.items()}
         moments = {c: Moments.of(*points) for c, points in present.items()}
         overall = reduce(Moments.merge, moments.values())
         unit = overall.std or 1.0
         self.bounds = overall.mean - _FAR * unit, overall.mean + _FAR * unit
         spreads = [moments.get(c, overall) for c in range(len(samples))]
-        self.widths = np.array([kernel_width(bandwidth, own, unit, least) for own in spreads])
+        is_auto = bandwidth == "auto"
+        self.widths = np.array([kernel_width(bandwidth, overall if is_auto else own, unit, least) for own in spreads])
+        # As a share of one kernel's peak. With a floor, no single feature can rule a class out.
+        self.log_floor = np.log(len(samples) / overall.weight) if is_auto else -np.inf
 
         def density(c: int, points: tuple[np.ndarray, np.ndarray]) -> Density:
             return Density(*points, spreads[c].mean, self.widths[c] * unit)
@@ -112,6 +116,7 @@ def _packed(features: list[FeatureDensities]) -> Packed:
     stops = lengths.cumsum(axis=0)
     return Packed(
         np.array([feature.bounds for feature in features]),
+        np.array([feature.log_floor for feature in features]),
         np.column_stack((centres, 1 / widths, firsts, per_widths, normalisers)).reshape(len(features), -1, 5),
         np.stack((stops - lengths, stops), axis=2).reshape(len(features), -1, 4),
         np.concatenate([density.nodes for density in densities]),

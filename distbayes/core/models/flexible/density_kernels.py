@@ -15,6 +15,7 @@ from ...kernels.jit import inlined, kernel, summing
 
 _NEGLIGIBLE = 22.0  # terms are left out once all the rest are below e**-22 of the sum
 _TOLERANCE = 1e-5  # of a spline, in the logarithm
+_ARTANH = tuple(1 / n for n in range(17, 0, -2))
 
 
 @inlined
@@ -92,10 +93,21 @@ def _approximately(nodes: np.ndarray, log_weights: np.ndarray, spline: np.ndarra
     return result if result == result else _exactly(nodes, log_weights, x)[0]
 
 
+@inlined
+def _log_add(a: float, b: float) -> float:
+    """log(e**a + e**b) within 1e-9, by the series of artanh, which unlike the library's logarithm vectorises."""
+    ratio = exp(-abs(a - b))
+    z, series = ratio / (2 + ratio), 0.0
+    for coefficient in _ARTANH:
+        series = series * z * z + coefficient
+    return max(a, b) + 2 * z * series
+
+
 class Packed(NamedTuple):
     """The densities of some features, as kernels take them."""
 
     bounds: np.ndarray  # per feature, to which its values are clipped
+    log_floors: np.ndarray  # per feature, of what is added to each class's sum
     scales: np.ndarray  # per feature and class: centre, 1/width, first piece, pieces per width, log of the normaliser
     spans: np.ndarray  # per feature and class: the start and stop of its nodes, and of its spline
     nodes: np.ndarray
@@ -110,7 +122,7 @@ def log_densities(packed: Packed, f: int, values: np.ndarray, terms: np.ndarray)
     The highest is taken off, so that one huge term does not swamp the other features. It is left in the last row.
     """
     scales, spans, highest = packed.scales[f], packed.spans[f], terms[len(terms) - 1]
-    low, high = packed.bounds[f, 0], packed.bounds[f, 1]
+    low, high, log_floor = packed.bounds[f, 0], packed.bounds[f, 1], packed.log_floors[f]
     for c in range(len(scales)):
         centre, scale, first_piece, per_width = scales[c, 0], scales[c, 1], scales[c, 2], scales[c, 3]
         own, spline = slice(spans[c, 0], spans[c, 1]), packed.splines[spans[c, 2] : spans[c, 3]]
@@ -121,6 +133,9 @@ def log_densities(packed: Packed, f: int, values: np.ndarray, terms: np.ndarray)
         for r in range(len(values)):
             x = own_terms[r]
             own_terms[r] = _approximately(nodes, log_weights, spline, x * per_width - first_piece, x)
+        if log_floor > -np.inf:
+            for r in range(len(values)):
+                own_terms[r] = _log_add(own_terms[r], log_floor)
         for r in range(len(values)):
             highest[r] = own_terms[r] if c == 0 or own_terms[r] > highest[r] else highest[r]
     for c in range(len(scales)):

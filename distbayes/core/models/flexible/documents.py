@@ -3,10 +3,12 @@
 import numpy as np
 
 from ...counting.counts import Counts
-from ...counting.documents import Document, ensure
+from ...counting.documents import Document, check_array, ensure
 from ...data.key_index import KeyedCounts
 from ...encoding.classes import Classes
-from .sample import Sample
+from ...encoding.encoders import UNCUT
+from ...settings.values import is_count, is_number
+from .sample import MAX_CELLS, Sample
 from .sampling import Samples
 
 
@@ -24,8 +26,13 @@ def dump_samples(samples: Samples, classes: Classes) -> list[Document]:
 def load_samples(documents: list[Document], counts: Counts) -> Samples:
     samples, labels = {}, counts.classes.categories.values.tolist()
     for document in documents:
-        sample = samples[labels[document["class"]], document["feature"]] = Sample(document["cells"])
-        sample.width, sample.n_rows = document["width"], document["rows"]
-        sample.store = KeyedCounts.of(document["starts"].view(np.int64), document["moments"])
-        ensure(len(sample) and document["moments"].shape == (len(sample), 4), "samples")
+        class_, feature, cells, width = (document[name] for name in ("class", "feature", "cells", "width"))
+        ensure(is_count(class_, 0) and is_count(feature, 0) and counts.encoding.encoders[feature] == UNCUT, "samples")
+        ensure(is_count(cells, 1, MAX_CELLS) and is_number(width, 0) and is_count(document["rows"], 1), "samples")
+        check_array(starts := document["starts"], "samples", np.float64, (None,))
+        check_array(moments := document["moments"], "samples", np.float64, (len(starts), 4))
+        ensure(0 < len(starts) <= cells and (starts[:-1] < starts[1:]).all() and moments[:, 0].min() > 0, "samples")
+        sample = samples[labels[class_], feature] = Sample(cells)
+        sample.width, sample.n_rows = width, document["rows"]
+        sample.store = KeyedCounts.of(starts.view(np.int64), moments)
     return samples

@@ -14,11 +14,11 @@ _FEW, _MAX_PIECES = 1024, 1 << 15
 
 
 def kernel_width(bandwidth: Bandwidth, own: Moments, unit: float, least: float) -> float:
-    """The width for values with moments `own`, measured in `unit`."""
+    """The width for values with moments `own`, measured in `unit`. "auto" is Silverman's rule, for all classes."""
     least = max(least, sys.float_info.min / unit)  # or its inverse would overflow
     if bandwidth == "john-langley":
         return max(own.weight**-0.5, least)
-    return max(1.06 * own.std / unit * own.weight**-0.2 if bandwidth == "silverman" else float(bandwidth), least)
+    return max(1.06 * own.std / unit * own.weight**-0.2 if isinstance(bandwidth, str) else float(bandwidth), least)
 
 
 class Density:

@@ -59,8 +59,9 @@ class FlexibleNaiveBayes(Model):
     @cached_property
     def densities(self) -> dict[int, FeatureDensities]:
         labels, features = self.counts.classes.categories.values.tolist(), sorted({j for _, j in self.samples})
-        widths = self.settings.bandwidth, self.settings.min_bandwidth
-        return {j: FeatureDensities([self.samples.get((label, j)) for label in labels], *widths) for j in features}
+        bandwidth, least, unit = self.settings.bandwidth, self.settings.min_bandwidth, self.counts.totals.unit
+        samples = {j: [self.samples.get((label, j)) for label in labels] for j in features}
+        return {j: FeatureDensities(own, bandwidth, least, unit) for j, own in samples.items()}
 
     def form(self) -> Form:
         declared = categorical_features(self.schema, self.settings.categorical_features)
@@ -77,7 +78,9 @@ class FlexibleNaiveBayes(Model):
         information = super().information()
         for j in self.densities:
             points = [sample.points() for (_, feature), sample in self.samples.items() if feature == j]
-            information[j] = binned_information(points)
+            information[j] = binned_information(
+                [(values, weights / self.counts.totals.unit) for values, weights in points]
+            )
         return information
 
     def counting(self) -> Counting:
