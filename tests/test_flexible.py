@@ -116,7 +116,10 @@ def several_features(n_rows, seed=0):
 def test_missing_and_infinite_values_and_a_class_without_values():
     (X, y), (queries, _) = several_features(900), several_features(100, seed=1)
     X[y == 1, 0] = np.nan
-    model, brute = FlexibleNaiveBayes("john-langley", handle_unknown="error").fit(X, y), BruteForce(X, y, "john-langley")
+    model, brute = (
+        FlexibleNaiveBayes("john-langley", handle_unknown="error").fit(X, y),
+        BruteForce(X, y, "john-langley"),
+    )
     np.testing.assert_allclose(model.predict_proba(queries), brute.predict_proba(queries), atol=1e-4)
     np.testing.assert_allclose(model.class_prior_, brute.prior)
     n_values = np.array([np.isfinite(X[y == c]).sum(axis=0) for c in range(3)])

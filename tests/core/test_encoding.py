@@ -33,7 +33,12 @@ def test_quantile_bins_equal_scikit_learns(n_rows, n_bins):
 
 @pytest.mark.parametrize(
     ("x", "cuts"),
-    [([0] * 90 + [1] * 10, [0.5]), ([0] * 10 + [1] * 90, [0.5]), ([1] * 10 + [2] * 80 + [4] * 10, [1.5, 3]), ([3] * 9, [])],
+    [
+        ([0] * 90 + [1] * 10, [0.5]),
+        ([0] * 10 + [1] * 90, [0.5]),
+        ([1] * 10 + [2] * 80 + [4] * 10, [1.5, 3]),
+        ([3] * 9, []),
+    ],
 )
 def test_a_value_that_fills_several_quantiles_gets_its_own_bin(x, cuts):
     assert cuts_of(x, n_bins=4).tolist() == cuts

@@ -30,7 +30,7 @@ class Accuracy:
     def fold(self, state: np.ndarray, batch: Batch) -> np.ndarray:
         labels = self.model.counts.classes.encode(batch.labels)
         for rows, _, scores in self.model.scorer.blocks(batch.features):
-            correct = scores.argmax(axis=1) == labels[rows]
+            correct = self.model.scorer.decide_from_scores(scores) == labels[rows]
             state[0] += correct.sum() if batch.weights is None else batch.weights[rows][correct].sum()
         state[1] += batch.totals.weight
         return state
@@ -70,7 +70,7 @@ class Evaluating:
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         encoding, own = self.model.counts.encoding, self.model.counts.classes.codes_in(classes)
         for rows, codes, probabilities in self.model.scorer.blocks(batch.features):
-            predicted = own[probabilities.argmax(axis=1)].astype(np.uint16)
+            predicted = own[self.model.scorer.decide_from_scores(probabilities)].astype(np.uint16)
             tally(labels[rows].astype(np.int32), predicted, weights[rows], state.confusion)
             normalise(probabilities, probabilities.ravel(), False)
             self._add_probabilities(

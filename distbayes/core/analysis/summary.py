@@ -1,5 +1,6 @@
 """What a fitted model is, as plain values for a notebook, a terminal or JSON."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..encoding.encoders import UNCUT, Encoder, Intervals
 from ..models.base import Model
+from ..settings.values import with_plain_keys
 
 _DEPENDENCIES = 10
 
@@ -17,7 +19,7 @@ def summarise(model: Model) -> dict[str, Any]:
     coarsened = set(model.coarsened)
     return {
         "model": model.kind,
-        "parameters": {name: np.asarray(value, object).tolist() for name, value in asdict(model.settings).items()},
+        "parameters": {name: _plain(value) for name, value in asdict(model.settings).items()},
         "label": counts.classes.name,
         "rows": counts.totals.rows,
         "table_size": model.nbytes,
@@ -33,6 +35,10 @@ def summarise(model: Model) -> dict[str, Any]:
             {"parent": names[i], "child": names[j], "strength": s} for i, j, s in strongest_edges(model, _DEPENDENCIES)
         ],
     }
+
+
+def _plain(setting: Any) -> Any:
+    return with_plain_keys(setting) if isinstance(setting, Mapping) else np.asarray(setting, object).tolist()
 
 
 def importances(model: Model) -> np.ndarray:

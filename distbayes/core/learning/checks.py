@@ -1,7 +1,6 @@
 """What a pass must have found for its result to be of use."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +8,8 @@ from ..counting.counts import Counts
 from ..data.batch import Totals
 from ..encoding.classes import Classes
 from ..encoding.encoders import Categories
+from ..settings.classifiers import Settings
+from .priors import check_class_settings
 from .profile import Profile
 
 
@@ -16,18 +17,13 @@ def looks_like_identifier(n_classes: int, totals: Totals) -> bool:
     return n_classes > max(20, 0.9 * max(totals.rows, totals.weight))
 
 
-def check_labels(classes: Classes, totals: Totals, class_prior: Sequence[float] | None) -> None:
+def check_labels(classes: Classes, totals: Totals, settings: Settings) -> None:
     if looks_like_identifier(len(classes), totals):
         raise ValueError(
             f"The label {classes.name!r} has {len(classes):,} distinct values in {totals.rows:,} rows. "
             "It looks like an identifier or a continuous quantity, not a class."
         )
-    check_prior(class_prior, classes)
-
-
-def check_prior(class_prior: Sequence[float] | None, classes: Classes) -> None:
-    if class_prior is not None and len(class_prior) != len(classes):
-        raise ValueError(f"class_prior has {len(class_prior)} entries, but there are {len(classes)} classes.")
+    check_class_settings(settings, classes)
 
 
 def check_rows(totals: Totals, label: str, purpose: str) -> None:

@@ -44,7 +44,7 @@ class Surveyed:
         check_table_count(len(schema.names), arity)
         found = yield survey
         check_rows(found.totals, found.classes.name, "fit")
-        check_labels(found.classes, found.totals, settings.class_prior)
+        check_labels(found.classes, found.totals, settings)
         if isinstance(found, Counts) and _may_hold_identifiers(found, survey.policy):
             found = survey.profile(found)
         return cls(survey, found, refine_cuts)

@@ -1,6 +1,7 @@
 """What every fitted model is: settings and raw counts, from which its scores are derived."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -14,8 +15,9 @@ from ..counting.layout import all_scopes
 from ..counting.subtraction import subtract
 from ..data.kept_rows import KeptRows
 from ..data.schema import Schema
-from ..learning.checks import check_prior, warn_of_unlabelled
+from ..learning.checks import warn_of_unlabelled
 from ..learning.passes import count_all
+from ..learning.priors import check_class_settings, prior_shift
 from ..learning.structure import conditional_mutual_information, mutual_information
 from ..scoring.description import Form, RawTerm, Scores
 from ..scoring.novelty import NoveltyWatch
@@ -67,17 +69,15 @@ class Model(ABC):
         return []
 
     def scores(self) -> Scores:
-        prior_shift = None
-        if self.settings.class_prior is not None:
-            with np.errstate(divide="ignore"):
-                prior_shift = np.log(np.asarray(self.settings.class_prior, np.float64)) - self.smoothing.log_prior
+        classes, smoothing = self.counts.classes, self.smoothing
         return Scores(
             encoding=self.counts.encoding,
-            n_classes=len(self.counts.classes),
+            n_classes=len(classes),
             form=self.form(),
             raw_terms=self.raw_terms(),
-            prior_shift=prior_shift,
+            prior_shift=prior_shift(self.settings, classes, smoothing.class_counts, smoothing.log_prior),
             refuse_unseen=self.settings.handle_unknown == "error",
+            threshold=self.settings.threshold if len(classes) == 2 else None,
         )
 
     @cached_property
@@ -151,7 +151,7 @@ class Model(ABC):
         warn_of_unlabelled(removed.totals.unlabelled, self.counts.classes.name)
         if not removed.totals.rows:
             return self
-        keep_classes = self.settings.class_prior is not None
+        keep_classes = self.settings.class_prior is not None or isinstance(self.settings.class_weight, Mapping)
         return self.with_counts(subtract(self.counts, removed, counting.budget, keep_classes))
 
     def with_model(self, other: Self) -> Self:
@@ -172,4 +172,4 @@ class Model(ABC):
     def check_parts(self) -> None:
         """Raise a ValueError unless the parts of a model that was read from a file fit each other."""
         ensure(np.array_equal(self.counts.tables.scopes, self.scopes), "tables and structure")
-        check_prior(self.settings.class_prior, self.counts.classes)
+        check_class_settings(self.settings, self.counts.classes)

@@ -31,7 +31,7 @@ class Explanations(OutputOfModel, ArrayOutput):
     def fill(self, features: Features, out: np.ndarray) -> None:
         for rows, codes, scores in self.model.scorer.blocks(features, width=len(self.schema.names) + 1):
             terms, each = self.model.scorer.feature_terms(rows_of(features, rows), codes), np.arange(len(scores))
-            best = scores.argmax(axis=1)
+            best = self.model.scorer.decide_from_scores(scores)
             top, scores[each, best] = scores[each, best], -np.inf
             is_alone = np.isinf(scores.max(axis=1))  # if the prior rules out every other class
             second = np.where(is_alone, best == 0, scores.argmax(axis=1))

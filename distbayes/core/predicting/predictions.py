@@ -55,7 +55,7 @@ class Labels(OutputOfModel, ArrayOutput):
 
     def fill(self, features: Features, out: np.ndarray) -> None:
         for rows, _, scores in self.model.scorer.blocks(features):
-            out[rows] = self.classes.labels[scores.argmax(axis=1)]
+            out[rows] = self.classes.labels[self.model.scorer.decide_from_scores(scores)]
 
 
 class LabelsAndProbabilities(OutputOfModel):
@@ -69,4 +69,4 @@ class LabelsAndProbabilities(OutputOfModel):
     def to_arrow(self, table: Table) -> list[pa.Array]:
         labels = pa.array(self.classes.labels).cast(self.classes.type)
         probabilities = Probabilities(self.model).to_numpy(table)
-        return [labels.take(probabilities.argmax(axis=1)), *map(pa.array, probabilities.T)]
+        return [labels.take(self.model.scorer.decide(probabilities)), *map(pa.array, probabilities.T)]

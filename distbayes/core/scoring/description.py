@@ -109,3 +109,4 @@ class Scores:
     raw_terms: list[RawTerm]
     prior_shift: np.ndarray | None  # per class, the log of the prior that the user wants over that of the data
     refuse_unseen: bool
+    threshold: float | None = None  # predict the second of two classes from this probability up, or else the likeliest

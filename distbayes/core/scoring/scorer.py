@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.batch import Features, column_of, length_of, rows_of
 from ..data.values import shown
+from ..kernels.posterior import normalise
 from .blend import BlendScorer
 from .description import Form, Mixture, Scores, Sum
 from .mixture import MixtureScorer
@@ -38,7 +39,7 @@ class Scorer:
     def __init__(self, scores: Scores, novelty: NoveltyWatch) -> None:
         self._encoding, self._n_classes, self._form = scores.encoding, scores.n_classes, _form_scorer(scores.form)
         self._raw_terms, self._prior_shift = scores.raw_terms, scores.prior_shift
-        self._refuse_unseen, self._novelty = scores.refuse_unseen, novelty
+        self._refuse_unseen, self._threshold, self._novelty = scores.refuse_unseen, scores.threshold, novelty
 
     def blocks(
         self, features: Features, out: np.ndarray | None = None, width: int = 1
@@ -52,6 +53,19 @@ class Scorer:
             rows = slice(start, min(start + step, n_rows))
             scores = np.empty((rows.stop - start, self._n_classes)) if out is None else out[rows]
             yield rows, self._write_scores(features if n_rows <= step else rows_of(features, rows), scores), scores
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The position of each row's predicted class."""
+        if self._threshold is None:
+            return probabilities.argmax(axis=1)
+        return (probabilities[:, 1] >= self._threshold).astype(np.intp)
+
+    def decide_from_scores(self, scores: np.ndarray) -> np.ndarray:
+        """As `decide`. Only a threshold needs the scores to be turned into probabilities."""
+        if self._threshold is not None:
+            scores = scores.copy()
+            normalise(scores, scores.ravel(), False)
+        return self.decide(scores)
 
     def feature_terms(self, features: Features, codes: np.ndarray) -> np.ndarray:
         """Each feature's part of the scores, with the axes feature, row and class."""

@@ -1,11 +1,22 @@
 """The settings of each classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from .declaration import Declaration, Shapes, declarations, setting
-from .values import are_columns, are_probabilities, is_count, is_list, is_number, is_one_of, parse_list, parse_size
+from .values import (
+    are_class_weights,
+    are_columns,
+    are_probabilities,
+    is_count,
+    is_list,
+    is_number,
+    is_one_of,
+    parse_class_weight,
+    parse_list,
+    parse_size,
+)
 
 AUTO_CATEGORIES = 256
 MIN_BANDWIDTH = 1e-3
@@ -31,6 +42,21 @@ class Settings:
         accepts="a list of probabilities that sum to 1",
         is_valid=lambda prior: prior is None or are_probabilities(prior),
         from_text=parse_list,
+    )
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
+        None,
+        Shapes.SCORES,
+        "Multiplies each class's prior by its weight, 1 unless given. 'balanced' makes the classes equally likely.",
+        accepts="'balanced', or classes with weights of 0 or more (on the command line, as in yes=5,no=1)",
+        is_valid=lambda weights: is_one_of(weights, "balanced", None) or are_class_weights(weights),
+        from_text=parse_class_weight,
+    )
+    threshold: float | None = setting(
+        None,
+        Shapes.SCORES,
+        "Of two classes, predicts the second from this probability up, rather than whichever is likelier.",
+        accepts="from 0 to 1",
+        is_valid=lambda threshold: threshold is None or is_number(threshold, 0, 1),
     )
     exclude: Sequence[str] | None = setting(
         None,

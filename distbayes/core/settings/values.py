@@ -42,6 +42,22 @@ def are_probabilities(listed: Any) -> bool:
     return is_list(listed) and all(is_number(p, 0) for p in listed) and abs(sum(listed) - 1) < 1e-6
 
 
+def are_class_weights(weights: Any) -> bool:
+    return isinstance(weights, Mapping) and all(is_number(weight, 0) for weight in weights.values())
+
+
+def with_plain_keys(weights: Mapping[Any, Any]) -> dict[Any, float]:
+    """Class weights as JSON can hold them. A class that is not a number or text, such as a date, becomes text."""
+
+    def plain(label: Any) -> Any:
+        label = label.item() if hasattr(label, "item") and label.dtype.kind not in "mM" else label
+        if isinstance(label, bytes):
+            return label.decode(errors="surrogateescape")
+        return label if isinstance(label, str | int | float) else str(label)
+
+    return {plain(label): float(weight) for label, weight in weights.items()}
+
+
 def parse_value(text: str) -> Any:
     """A number, None for "none", or else the text itself."""
     for number in (int, float):
@@ -52,6 +68,23 @@ def parse_value(text: str) -> Any:
 
 def parse_list(text: str) -> list[Any]:
     return [*map(parse_value, text.split(","))]
+
+
+def split_list(text: str) -> list[str]:
+    """The items between commas, each with any quotes still around it. A comma within quotes separates nothing."""
+    return [item.strip() for item in re.findall(r"""(?:^|,)(\s*(?:'[^']*'|"[^"]*")?[^,]*)""", text)]
+
+
+def unquoted(text: str) -> str:
+    return re.sub(r"""^(['"])(.*)\1$""", r"\2", text.strip())
+
+
+def parse_class_weight(text: str) -> Any:
+    """A word such as "balanced", or weights as in "yes=5,no=1". The classes stay text."""
+    if "=" not in text:
+        return parse_value(text)
+    pairs = (item.rpartition("=") for item in split_list(text))
+    return {unquoted(label): parse_value(weight) for label, _, weight in pairs}
 
 
 def parse_size(size: int | str) -> int:

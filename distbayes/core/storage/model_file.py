@@ -23,6 +23,7 @@ from ..data.kept_rows import KeptRows
 from ..models.base import Model
 from ..models.catalogue import MODELS, model_type
 from ..settings.declaration import validated
+from ..settings.values import with_plain_keys
 from .archive import DOCUMENT, Archive, pack
 from .migrations import upgrade_format_1
 
@@ -48,9 +49,19 @@ _DAMAGE = (
 
 
 def to_bytes(model: Model) -> bytes:
-    settings = {name: list(value) if np.ndim(value) else value for name, value in asdict(model.settings).items()}
+    settings = {name: _dump_setting(value) for name, value in asdict(model.settings).items()}
     kept = {"kept_rows": model.kept_rows.to_array()} if model.kept_rows else {}
     return pack({"version": FORMAT_VERSION, "model": model.kind, "settings": settings} | model.to_document() | kept)
+
+
+def _dump_setting(value: Any) -> Any:
+    if isinstance(value, Mapping):  # as pairs, since JSON would turn every key into text
+        return {"pairs": list(with_plain_keys(value).items())}
+    return list(value) if np.ndim(value) else value
+
+
+def _load_setting(value: Any) -> Any:
+    return dict(value["pairs"]) if isinstance(value, dict) else value
 
 
 def from_bytes(data: bytes, name: str) -> Model:
@@ -76,7 +87,8 @@ def _model(document: dict[str, Any]) -> Model:
     if document["version"] == 1:
         upgrade_format_1(document)
     type_ = model_type(document["model"])
-    model = type_.from_document(document, validated(type_.settings_type, document["settings"]))
+    settings = {name: _load_setting(value) for name, value in dict(document["settings"]).items()}
+    model = type_.from_document(document, validated(type_.settings_type, settings))
     model.check_parts()
     if "kept_rows" not in document:
         return model

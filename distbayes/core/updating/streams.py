@@ -16,6 +16,7 @@ from ..encoding.encoders import has_values
 from ..learning.checks import looks_like_identifier, warn_of_pooling, warn_of_unlabelled
 from ..learning.driver import run, state_of, together
 from ..models.base import Model
+from ..settings.classifiers import Settings
 from .updates import Fitted, added, forgotten, merged, outgrown, require_mergeable, with_classes_of
 
 _GROWTH = 1.25  # between fresh fits, which together then cost five times the last one
@@ -50,9 +51,9 @@ class _Rows:
         return state if self.more is None else aggregate.merge(state, self.more.aggregate(aggregate))
 
 
-def started(model_type: type[Fitted], settings: Any, data: Dataset) -> Fitted:
-    """The model of a stream's first rows. Its prior can be checked only once all the classes are declared."""
-    learner = model_type.learn(data.schema, replace(settings, class_prior=None))
+def started(model_type: type[Fitted], settings: Settings, data: Dataset) -> Fitted:
+    """The model of a stream's first rows."""
+    learner = model_type.learn(data.schema, _without_classes(settings))
     if not model_type.has_choices:
         return run(data, learner)
     model, (rows, _) = run(data, together(learner, state_of(Gathering())))
@@ -103,8 +104,13 @@ def joined(left: Fitted, right: Fitted) -> Fitted:
     return with_classes_of(right.counts.classes, continued(left, _Rows(right.schema, right.kept_rows)))
 
 
+def _without_classes(settings: Settings) -> Settings:
+    """Settings that name classes can be checked only once the declared classes have joined those of the rows."""
+    return replace(settings, class_prior=None, class_weight=None)
+
+
 def _refitted(model: Fitted, data: Dataset) -> Fitted:
-    fresh = run(data, type(model).learn(data.schema, replace(model.settings, class_prior=None)))
+    fresh = run(data, type(model).learn(data.schema, _without_classes(model.settings)))
     warn_of_pooling(fresh.counts, already=model.counts)
     return replace(with_classes_of(model.counts.classes, fresh), settings=model.settings)
 

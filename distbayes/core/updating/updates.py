@@ -14,8 +14,9 @@ from ..data.values import canonical, naming, time_kind, value_type, vocabulary
 from ..encoding.classes import Classes
 from ..encoding.encoders import UNCUT, Categories, Encoder
 from ..encoding.policy import Policy
-from ..learning.checks import check_prior, check_rows, warn_of_pooling, warn_of_unlabelled
+from ..learning.checks import check_rows, warn_of_pooling, warn_of_unlabelled
 from ..learning.driver import run
+from ..learning.priors import check_class_settings
 from ..models.base import Model
 from ..settings.classifiers import Settings
 from ..settings.declaration import Shapes, declarations, validated
@@ -41,7 +42,7 @@ def with_settings(model: Fitted, values: Mapping[str, Any]) -> Fitted:
 def rescored(model: Fitted, values: Mapping[str, Any]) -> Fitted:
     """As `with_settings`, for a model that is about to score."""
     if (changed := with_settings(model, values)) is not model:
-        check_prior(changed.settings.class_prior, changed.counts.classes)
+        check_class_settings(changed.settings, changed.counts.classes)
     return changed
 
 
@@ -160,5 +161,5 @@ def _treated_alike(left: Encoder, right: Encoder) -> bool:
 
 def checked(model: Fitted) -> Fitted:
     check_rows(replace(model.counts.totals, unlabelled=0), model.counts.classes.name, "fit")
-    check_prior(model.settings.class_prior, model.counts.classes)
+    check_class_settings(model.settings, model.counts.classes)
     return model

@@ -41,8 +41,9 @@ class TransformColumns(Output):
         return pa.schema([(name, types.get(param, pa.float64())) for param, name in self.names.items()])
 
     def to_arrow(self, table: pa.Table) -> list[pa.Array]:
-        logarithms = Probabilities(self.model.open(), logarithms=True).to_numpy(self.features.of(table))
-        best, classes = logarithms.argmax(axis=1), self.classes
+        model, classes = self.model.open(), self.classes
+        logarithms = Probabilities(model, logarithms=True).to_numpy(self.features.of(table))
+        best = model.scorer.decide_from_scores(logarithms)
         numbers = classes.categories.values if is_numeric(classes) else np.arange(len(classes))
         makers = {
             "rawPredictionCol": lambda: _lists(logarithms),

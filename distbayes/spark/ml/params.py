@@ -15,6 +15,7 @@ from pyspark.sql.types import ArrayType, NumericType
 
 from ...core.data.schema import require_columns
 from ...core.settings.declaration import Declaration
+from ...core.settings.values import are_class_weights, with_plain_keys
 from ..backend.frame import SparkFrameSource, column
 from ..backend.source import FeatureColumns, SparkSource
 
@@ -60,6 +61,8 @@ def _setter(name: str) -> Callable[..., Any]:
 
 def plain(value: Any) -> Any:
     """As JSON can save it. The values are checked by `fit`."""
+    if are_class_weights(value):
+        return with_plain_keys(value)
     value = value.toArray() if isinstance(value, Vector) else value
     return value.item() if isinstance(value, np.generic) else np.asarray(value, object).tolist()
 
