@@ -1,9 +1,10 @@
 """Passes over rows: the contract between learners, which know no engine, and backends, which know no model."""
 
 from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -43,6 +44,14 @@ class Dataset(Protocol):
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
         """Make one pass over the rows."""
+
+
+@runtime_checkable
+class SlowToRead(Protocol):
+    """A data set that is quicker to copy once than to read again."""
+
+    def staged(self) -> AbstractContextManager[Dataset]:
+        """The same rows. The first pass keeps a copy for the later ones, which is released when the block ends."""
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,22 @@
 """The driver, which makes the passes that learners ask for."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
-from ..contracts.aggregate import Aggregate, Dataset, Joined, Learner, Result
+from ..contracts.aggregate import Aggregate, Dataset, Joined, Learner, Result, SlowToRead
 
 
 def run(data: Dataset, learner: Learner[Result]) -> Result:
     """The learner's result. The data is read once for each aggregate that it yields."""
     state = None
-    while True:
-        try:
-            aggregate = learner.send(state)
-        except StopIteration as finished:
-            return finished.value
-        state = _one_pass(data, aggregate)
+    with data.staged() if isinstance(data, SlowToRead) else nullcontext(data) as rows:
+        while True:
+            try:
+                aggregate = learner.send(state)
+            except StopIteration as finished:
+                return finished.value
+            state = _one_pass(rows, aggregate)
 
 
 def together(*learners: Learner[Any]) -> Learner[list[Any]]:
