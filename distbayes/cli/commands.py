@@ -42,14 +42,13 @@ def fit(
     model: Annotated[Kind, option("By default, weighted-kdb: the most accurate.")] = "weighted-kdb",
     weight: Weight = None,
     columns: Annotated[list[str] | None, _columns("Use only these features.", "--column")] = None,
-    exclude: Annotated[list[str] | None, _columns("Leave this column out.", "--exclude")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a model and save it."""
     from . import jobs
 
     estimator = jobs.estimator_for(model, given_settings(parameters))
-    jobs.fit(estimator, data, label, weight, columns, exclude or [], jobs.ModelOutput(output, overwrite, run), run)
+    jobs.fit(estimator, data, label, weight, columns, jobs.ModelOutput(output, overwrite, run), run)
 
 
 @app.command()

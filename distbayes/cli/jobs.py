@@ -36,7 +36,6 @@ def fit(
     label: str,
     weight: str | None,
     columns: list[str] | None,
-    exclude: list[str],
     output: ModelOutput,
     run: Run,
 ) -> None:
@@ -45,8 +44,7 @@ def fit(
         rows = engine.open(data)
         output.check(rows.locations)
         require_columns(columns or [], rows.source.all_columns, "chosen")
-        require_columns(exclude, rows.source.all_columns, "excluded")
-        features = [name for name in dict.fromkeys(columns or rows.source.columns) if name not in exclude]
+        features = list(dict.fromkeys(columns or rows.source.columns))
         estimator.set_params(progress=not run.quiet).fit(rows.source.select(features), label, weight or None)
     output.publish(estimator)
     n_rows, seconds = estimator._model.counts.totals.rows, time.monotonic() - started
