@@ -4,8 +4,11 @@ import io
 from html.parser import HTMLParser
 from itertools import combinations
 
+import dask
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.metrics import mutual_info_score
 
@@ -87,6 +90,62 @@ def test_explanations_are_labelled():
     frame = TABLE.to_pandas()[5:8]
     terms = NaiveBayesClassifier().fit(TABLE, "label").explain(frame)
     assert (list(terms.index), list(terms.columns)) == ([5, 6, 7], ["colour", "size", "flag", "town", "(base)"])
+
+
+def test_terms_can_point_toward_one_class():
+    model = TANClassifier().fit(TABLE, "label")
+    logs = model.predict_log_proba(TABLE)
+    np.testing.assert_allclose(model.explain(TABLE, toward="no").sum(axis=1), logs[:, 1] - logs[:, [0, 2]].max(axis=1))
+    with pytest.raises(ValueError, match="toward names 'nope', which is not a class"):
+        model.explain(TABLE, toward="nope")
+
+
+def as_pandas(result):
+    return result.toPandas() if hasattr(result, "toPandas") else dask.compute(result)[0].reset_index(drop=True)
+
+
+@pytest.mark.spark_too
+def test_reasons_are_the_largest_terms_with_their_values(engine):
+    model, rows = KDBClassifier().fit(TABLE, "label"), engine.load(cut_up(TABLE, 0, 100))
+    terms, reasons = as_pandas(model.explain(rows, keep=["town"])), as_pandas(model.reasons(rows, keep=["town"]))
+    assert list(terms.columns) == ["town", "colour", "size", "flag", "town (term)", "(base)"]
+    assert terms["town"].fillna("").tolist() == reasons["town"].fillna("").tolist() == [row[3] or "" for row in ROWS]
+    assert reasons["prediction"].tolist() == model.predict(TABLE).tolist()
+    np.testing.assert_allclose(reasons["probability"].to_numpy(float), model.predict_proba(TABLE).max(axis=1))
+    for row, own, given in zip(ROWS, terms.iloc[:, 1:5].to_numpy(float), reasons.iloc[:, 3:].to_numpy(), strict=True):
+        words = ["(missing)" if value is None else str(value).lower() for value in row]
+        expected = [(TABLE.column_names[j], words[j], own[j]) for j in np.argsort(-own)[:3] if own[j] > 0]
+        assert [tuple(reason) for reason in given.reshape(3, 3) if not pd.isna(reason).all()] == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        (pa.array([0.1, 100 / 3]), ["0.1", "33.333332"]),
+        (pa.array([123456789.0, float("nan")]), ["123456789", "(missing)"]),
+        (pa.array([0, 1]).cast(pa.int32()).cast(pa.date32()), ["1970-01-01", "1970-01-02"]),
+        (pa.array([0, 1500], pa.timestamp("ms")), ["1970-01-01 00:00:00", "1970-01-01 00:00:01.500"]),
+        (pa.array([0, 60], pa.timestamp("s", "Asia/Tokyo")), ["1970-01-01 09:00:00+0900", "1970-01-01 09:01:00+0900"]),
+        (pa.array([90, 86400], pa.duration("s")), ["0:01:30", "1 day, 0:00:00"]),
+        (pa.array([b"", b"\xff"]), ["", r"\xff"]),
+    ],
+    ids=lambda given: str(getattr(given, "type", "")),
+)
+def test_values_are_put_in_words(values, words):
+    rows = pa.table({"x": values})
+    assert NaiveBayesClassifier().fit(rows, [0, 1]).reasons(rows)["value_1"].tolist() == words
+
+
+def test_reasons_follow_the_threshold_or_a_chosen_class():
+    frame = TABLE.to_pandas().assign(label=lambda rows: rows["label"] == "yes").set_axis(range(5, 605))
+    model = NaiveBayesClassifier(threshold=0.02).fit(frame, "label")
+    reasons, toward = model.reasons(frame, 1), model.reasons(frame, 1, toward=True)
+    assert reasons.index.equals(frame.index)
+    assert reasons["prediction"].tolist() == model.predict(frame).tolist()
+    flagged = reasons["prediction"].to_numpy(bool)
+    assert reasons["probability"][flagged].min() < 0.1
+    assert reasons["reason_1"][flagged].equals(toward["reason_1"][flagged])
+    np.testing.assert_allclose(toward["probability_True"].to_numpy(float), model.predict_proba(frame)[:, 1])
 
 
 def test_importances_and_edges():

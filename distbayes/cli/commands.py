@@ -5,7 +5,18 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..core.models.catalogue import MODELS
-from .options import ModelOptions, Run, StorageOptions, given_settings, option, with_groups
+from .options import (
+    GOALS,
+    ModelOptions,
+    Run,
+    ScoreOptions,
+    StorageOptions,
+    UpdateOptions,
+    given_settings,
+    option,
+    threshold_goal,
+    with_groups,
+)
 
 app = typer.Typer(
     help="Bayesian network classifiers for partitioned parquet.",
@@ -57,25 +68,48 @@ def predict(
     model: ModelFile,
     data: Data,
     output: Annotated[str, option("The folder to write.", "--output", "-o", metavar="DIR")],
+    parameters: ScoreOptions,
     run: Run,
     keep: Annotated[list[str] | None, _columns("Write only these of the input's columns.", "--keep")] = None,
+    reasons: Annotated[int | None, option("Also write each row's N strongest reasons.", metavar="N")] = None,
+    toward: Annotated[
+        str | None, option("Give reasons for this class, not the predicted one.", metavar="CLASS")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write each row's prediction and class probabilities, as parquet."""
+    if toward is not None and reasons is None:
+        raise ValueError("--toward needs --reasons.")
     from . import jobs
 
-    jobs.predict(model, data, keep, jobs.FolderOutput(output, overwrite, run), run)
+    estimator = jobs.loaded(model, given_settings(parameters), run)
+    jobs.predict(
+        jobs.columns_to_write(estimator, reasons, toward),
+        model,
+        data,
+        keep,
+        jobs.FolderOutput(output, overwrite, run),
+        run,
+    )
 
 
 @app.command()
 @with_groups
 def evaluate(
-    model: ModelFile, data: Data, run: Run, label: Label = None, weight: Weight = None, json: Json = False
+    model: ModelFile,
+    data: Data,
+    parameters: ScoreOptions,
+    run: Run,
+    label: Label = None,
+    weight: Weight = None,
+    best_threshold: Annotated[str | None, option(f"Also find the best threshold for {GOALS}.", metavar="GOAL")] = None,
+    json: Json = False,
 ) -> None:
     """Measure a model on labelled rows."""
+    goal = None if best_threshold is None else threshold_goal(best_threshold)
     from . import jobs
 
-    jobs.evaluate(model, data, label, weight, json, run)
+    jobs.evaluate(jobs.loaded(model, given_settings(parameters), run), data, label, weight, goal, json, run)
 
 
 @app.command()
@@ -83,6 +117,7 @@ def evaluate(
 def update(
     model: ModelFile,
     output: Annotated[str, option("The new model file. MODEL itself never changes.", "--output", "-o", metavar="NEW")],
+    parameters: UpdateOptions,
     run: Run,
     add: Annotated[list[str] | None, _rows("Rows to add.")] = None,
     forget: Annotated[list[str] | None, _rows("Rows to take away, after any are added.")] = None,
@@ -90,12 +125,13 @@ def update(
     weight: Weight = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Add rows to a model or take rows away, without refitting."""
-    if not add and not forget:
-        raise ValueError("There is nothing to do: give --add, --forget or both.")
+    """Add rows to a model, take rows away or change its settings, without refitting."""
+    if not (settings := given_settings(parameters)) and not add and not forget:
+        raise ValueError("There is nothing to do: give --add, --forget or a setting such as --threshold.")
     from . import jobs
 
-    jobs.update(model, add or [], forget or [], label, weight, jobs.ModelOutput(output, overwrite, run), run)
+    estimator, destination = jobs.loaded(model, settings, run), jobs.ModelOutput(output, overwrite, run)
+    jobs.update(estimator, model, add or [], forget or [], label, weight, destination, run)
 
 
 @app.command()

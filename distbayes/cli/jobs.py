@@ -8,10 +8,12 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ..core.analysis.summary import summarise
+from ..core.contracts.output import Output
 from ..core.data.schema import require_columns
 from ..core.data.text import printable
 from ..core.models.catalogue import model_type
 from ..core.predicting.predictions import LabelsAndProbabilities
+from ..core.predicting.reasons import ProbabilitiesAndReasons
 from ..display.progress import showing
 from ..display.tables import headline, text_tables
 from ..estimators.base import BayesClassifier
@@ -23,9 +25,16 @@ from .outputs import FolderOutput, ModelOutput
 
 
 def estimator_for(kind: str, parameters: dict[str, Any]) -> BayesClassifier:
-    estimator = estimator_type(model_type(kind))()
+    return _with_parameters(estimator_type(model_type(kind))(), parameters)
+
+
+def loaded(model_file: str, parameters: dict[str, Any], run: Run) -> BayesClassifier:
+    return _with_parameters(load(model_file, storage_options=run.storage), parameters | {"progress": not run.quiet})
+
+
+def _with_parameters(estimator: BayesClassifier, parameters: dict[str, Any]) -> BayesClassifier:
     if foreign := parameters.keys() - estimator.get_params().keys():
-        raise ValueError(f"--{foreign.pop().replace('_', '-')} does not apply to --model {kind}.")
+        raise ValueError(f"--{foreign.pop().replace('_', '-')} does not apply to --model {estimator.model_type.kind}.")
     estimator.set_params(**parameters)._settings()  # so that a bad value is refused before an engine starts
     return estimator
 
@@ -52,13 +61,20 @@ def fit(
     print(f"Fitted {estimator.model_type.kind} on {size} in {seconds:.1f} s: {printable(output.url)}")
 
 
-def predict(model_file: str, data: str, keep: list[str] | None, output: FolderOutput, run: Run) -> None:
-    model = _loaded(model_file, run)._model
+def columns_to_write(estimator: BayesClassifier, n_reasons: int | None, toward: str | None) -> Output:
+    if n_reasons is None:
+        return LabelsAndProbabilities(estimator._model)
+    return ProbabilitiesAndReasons(estimator._model, estimator._class_to_explain(toward), n_reasons)
+
+
+def predict(
+    results: Output, model_file: str, data: str, keep: list[str] | None, output: FolderOutput, run: Run
+) -> None:
     with engine_for(run) as engine, showing(not run.quiet):
-        rows = engine.open(data, model.schema)
+        rows = engine.open(data, results.schema)
         output.check([model_file, *rows.locations])
-        features = features_of(rows.source, "the model", model.schema, [])
-        kept, results = list(dict.fromkeys(keep or rows.columns)), LabelsAndProbabilities(model)
+        features = features_of(rows.source, "the model", results.schema, [])
+        kept = list(dict.fromkeys(keep or rows.columns))
         require_columns(kept, rows.source.all_columns, "keep")
         if clashes := set(kept) & set(results.fields.names):
             raise ValueError(
@@ -69,15 +85,31 @@ def predict(model_file: str, data: str, keep: list[str] | None, output: FolderOu
     print(f"Wrote predictions: {printable(output.url)}")
 
 
-def evaluate(model_file: str, data: str, label: str | None, weight: str | None, as_json: bool, run: Run) -> None:
-    estimator = _loaded(model_file, run)
+def evaluate(
+    estimator: BayesClassifier,
+    data: str,
+    label: str | None,
+    weight: str | None,
+    goal: dict[str, Any] | None,
+    as_json: bool,
+    run: Run,
+) -> None:
     with engine_for(run) as engine:
         source = engine.open(data, estimator._model.schema).source
         evaluation = estimator.evaluate(source, label or estimator._model.counts.classes.name, weight or None)
-    print(_json(evaluation.to_dict()) if as_json else evaluation)
+    if goal is None:
+        print(_json(evaluation.to_dict()) if as_json else evaluation)
+    elif as_json:
+        print(_json(evaluation.to_dict() | {"best_threshold": evaluation.best_threshold(**goal)}))
+    else:
+        threshold = evaluation.best_threshold(**goal)
+        point = evaluation.curves.set_index("threshold").loc[[threshold]].iloc[0]
+        effect = f"flags {point['flagged']:.2%} of the rows, with precision {point['precision']:.4f}"
+        print(f"{evaluation}\n\nBest threshold: {threshold!r}, which {effect} and recall {point['recall']:.4f}")
 
 
 def update(
+    estimator: BayesClassifier,
     model_file: str,
     add: list[str],
     forget: list[str],
@@ -86,9 +118,8 @@ def update(
     output: ModelOutput,
     run: Run,
 ) -> None:
-    estimator = _loaded(model_file, run)
     before = estimator._model.counts
-    if weight is None and before.tables.counts.dtype.kind == "f":
+    if (add or forget) and weight is None and before.tables.counts.dtype.kind == "f":
         raise ValueError(
             "The model was fitted with weights. Name their column with --weight, or pass --weight '' for none."
         )
@@ -101,9 +132,11 @@ def update(
             step(rows.source, label or before.classes.name, sample_weight=weight or None)
             if estimator._model.counts.totals.weight == weight_before:
                 raise ValueError(f"{data!r} has no labelled rows" + (" that pass the filters." if run.filters else "."))
+    estimator.model_ = estimator._to_update(estimator._model)  # which takes up a new limit even with no new rows
     output.publish(estimator)
     after = estimator._model.counts
-    print(f"Updated from {before.totals.rows:,} rows to {after.totals.rows:,}: {printable(output.url)}")
+    change = f"from {before.totals.rows:,} rows to {after.totals.rows:,}" if steps else "the settings"
+    print(f"Updated {change}: {printable(output.url)}")
 
 
 def inspect(model_file: str, as_json: bool, run: Run) -> None:
@@ -122,10 +155,6 @@ def inspect(model_file: str, as_json: bool, run: Run) -> None:
             table.add_row(*row)
         console.print(f"\n{title}", style="bold")
         console.print(table)
-
-
-def _loaded(model_file: str, run: Run) -> BayesClassifier:
-    return load(model_file, storage_options=run.storage).set_params(progress=not run.quiet)
 
 
 def _json(value: Any) -> str:

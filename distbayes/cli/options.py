@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..core.settings.classifiers import all_declarations
-from ..core.settings.declaration import Declaration
+from ..core.settings.declaration import Declaration, Shapes
+from ..core.settings.values import parse_list, parse_value, split_list, unquoted
 
 
 def option(help_: str, *names: str, panel: str | None = None, metavar: str | None = None) -> Any:
@@ -64,11 +65,20 @@ def _term(test: str) -> tuple[str, str, Any]:
     name, operator, text = match[1], match[2].strip(), match[3]
     if re.search(r"^[<>=(\[]|\s(and|or|&+|\|+)\s", re.sub(r"""(['"]).*?\1""", "_", text), re.IGNORECASE):
         raise ValueError(f"Cannot read the filter {test!r}. Give one test per --filter, and quote unusual values.")
-    return name, operator, [*map(_unquoted, text.split(","))] if operator.endswith("in") else _unquoted(text)
+    return name, operator, [*map(unquoted, split_list(text))] if operator.endswith("in") else unquoted(text)
 
 
-def _unquoted(text: str) -> str:
-    return re.sub(r"""^(['"])(.*)\1$""", r"\2", text.strip())
+GOALS = "f1, precision=P, recall=R, or costs=FALSE_POSITIVE,FALSE_NEGATIVE"
+
+
+def threshold_goal(text: str) -> dict[str, Any]:
+    """The arguments of `Evaluation.best_threshold`."""
+    name, _, value = text.partition("=")
+    if text == "f1":
+        return {}
+    if name not in ("precision", "recall", "costs") or not value:
+        raise ValueError(f"--best-threshold must be {GOALS}, not {text!r}.")
+    return {name: parse_list(value) if name == "costs" else parse_value(value)}
 
 
 def _model_option(declaration: Declaration) -> Any:
@@ -80,12 +90,17 @@ def _model_option(declaration: Declaration) -> Any:
     return Annotated[str | None, option(described, panel="Model parameters", metavar="VALUE")]
 
 
-ModelOptions: Any = make_dataclass(
-    "ModelOptions", [(name, _model_option(own), None) for name, own in all_declarations().items()]
-)
+def _options_of(is_offered: Callable[[Declaration], bool]) -> Any:
+    offered = [(name, _model_option(own), None) for name, own in all_declarations().items() if is_offered(own)]
+    return make_dataclass("Options", offered)
 
 
-def given_settings(options: ModelOptions) -> dict[str, Any]:
+ModelOptions: Any = _options_of(lambda own: True)
+ScoreOptions: Any = _options_of(lambda own: own.shapes is Shapes.SCORES)
+UpdateOptions: Any = _options_of(lambda own: own.shapes is Shapes.SCORES or own.is_limit)
+
+
+def given_settings(options: Any) -> dict[str, Any]:
     given = {name: value for name, value in vars(options).items() if value is not None}
     declared = all_declarations()
     return {name: own if isinstance(own, list) else declared[name].from_text(own) for name, own in given.items()}

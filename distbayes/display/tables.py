@@ -13,9 +13,10 @@ class TextTable(NamedTuple):
 
 
 def headline(summary: dict[str, Any]) -> str:
+    kept = f" It also holds {summary['kept_rows']:,} raw rows, while its stream is short." * bool(summary["kept_rows"])
     return (
         f"Predicts {printable(summary['label'])} from {len(summary['features']):,} features. "
-        f"Fitted on {summary['rows']:,} rows; {format_size(summary['table_size'])} of tables."
+        f"Fitted on {summary['rows']:,} rows; {format_size(summary['table_size'])} of tables.{kept}"
     )
 
 

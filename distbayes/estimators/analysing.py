@@ -2,14 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..core.analysis.outcomes import Accuracy
 from ..core.contracts.aggregate import Dataset
-from ..core.data.frames import is_pandas
+from ..core.contracts.output import Output
+from ..core.data.frames import is_pandas, select
+from ..core.data.schema import as_names
+from ..core.learning.priors import class_index
 from ..core.predicting.explanations import Explanations
+from ..core.predicting.reasons import Reasons
 from ..display.progress import showing
-from .inputs import dataset_of, source_of
+from ..memory import MemorySource
+from .inputs import dataset_of, require_named, source_of
 from .predicting import Predicting
 
 if TYPE_CHECKING:
@@ -19,18 +22,58 @@ if TYPE_CHECKING:
 class Analysing(Predicting):
     progress: bool
 
-    def explain(self, X: Any, *, keep: list[str] | None = None) -> Any:
+    def explain(self, X: Any, *, toward: Any = None, keep: list[str] | None = None) -> Any:
         """Why each row got its prediction: a frame of one signed term per feature, and a last, base term.
 
-        A row sums to the log-odds of the predicted class against the runner-up. Lazy where `predict` is.
+        A row sums to the log-odds of a class against its strongest rival. Lazy where `predict` is.
+
+        Parameters
+        ----------
+        toward : class, optional
+            The class that positive terms speak for, in every row. By default, each row's predicted class.
+        keep : list of str, optional
+            Columns of ``X`` to put first. If one is a feature, its term is named ``"NAME (term)"``.
         """
+        kept = [] if keep is None else as_names(keep)
+        return self._frame_of(Explanations(self._model, self._class_to_explain(toward), tuple(kept)), X, kept)
+
+    def reasons(self, X: Any, top: int = 3, *, toward: Any = None, keep: list[str] | None = None) -> Any:
+        """A frame of each row's ``prediction``, its ``probability``, and the features that speak most for it.
+
+        The strongest is named in ``reason_1``, with its ``value_1`` as text and its term of `explain` as
+        ``strength_1``, and so on. Where fewer features speak for the class, the rest are null. Lazy where `predict` is.
+
+        Parameters
+        ----------
+        top : int, default=3
+            How many reasons to give.
+        toward : class, optional
+            Give the reasons for this class in every row, and its probability as ``probability_CLASS``.
+        keep : list of str, optional
+            Columns of ``X`` to put first.
+        """
+        output = Reasons(self._model, self._class_to_explain(toward), top)
+        return self._frame_of(output, X, [] if keep is None else as_names(keep))
+
+    def _class_to_explain(self, label: Any) -> int | None:
+        return None if label is None else class_index(label, self._model.counts.classes, "toward")
+
+    def _frame_of(self, output: Output, X: Any, kept: list[str]) -> Any:
+        """As `_map`, but rows in memory too give a frame, with their own index and the `kept` columns."""
         import pandas as pd
 
-        output = Explanations(self._model)
-        terms = self._map(output, X, keep)
-        if not isinstance(terms, np.ndarray):
-            return terms
-        return pd.DataFrame(terms, X.index if is_pandas(X) else None, output.fields.names, copy=False)
+        if not isinstance(source := source_of(X, self.n_jobs), MemorySource):
+            return self._map(output, source, kept)
+        require_named(source, kept, "keep")
+        if clashes := set(kept) & set(output.fields.names):
+            raise ValueError(f"Cannot keep {clashes.pop()!r}: a column of the result has that name. Rename it first.")
+        results = pd.DataFrame(self._map(output, source, None), columns=output.fields.names, copy=False)
+        rows = source.data
+        if is_pandas(rows):
+            results.index, kept_columns = rows.index, rows.iloc[:, [*map(source.columns.index, kept)]]
+        elif kept:
+            kept_columns = select(rows, kept).to_pandas(types_mapper=pd.ArrowDtype)
+        return pd.concat([kept_columns, results], axis=1) if kept else results
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""
@@ -42,7 +85,7 @@ class Analysing(Predicting):
         return float(correct / total)
 
     def evaluate(self, data: Any, label: Any = None, sample_weight: Any = None) -> "Evaluation":
-        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass on any engine.
+        """Accuracy, log-loss, ROC AUC, average precision, curves, calibration and more, in one pass on any engine.
 
         Takes what `fit` takes. ``label`` defaults to the column that was fitted.
         """

@@ -91,7 +91,7 @@ def view_rows(rows):
 
 def view_outcomes(state):
     sums = np.concatenate((state.confusion, state.loss, state.calibration, state.unseen), axis=None)
-    return state.classes, state.totals, Rounded(sums), [view_summary(curve) for curve in state.log_odds.values()]
+    return state.classes, state.totals, Rounded(sums), [view_summary(own.histogram) for own in state.rankings]
 
 
 def view_survey(state):

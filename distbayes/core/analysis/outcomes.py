@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from ..data.batch import Batch, Totals
 from ..encoding.classes import Classes
 from ..kernels.counting import tally
 from ..kernels.posterior import normalise
 from ..models.base import Model
-from ..profiling.histogram import EXACT_CELLS, Histogram
+from ..profiling.histogram import EXACT_CELLS
+from .ranking import Ranking
 
 CALIBRATION_EDGES = np.linspace(0, 1, 11)
 
 _EPSILON = np.finfo(np.float64).eps  # where scikit-learn clips probabilities for the log-loss
-_BOTH = np.arange(2)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,8 @@ class Outcomes:
     totals: Totals
     confusion: np.ndarray  # true by predicted class
     loss: float
-    log_odds: dict[int, Histogram]  # per class of the model, with the weight of the other rows and of its own
+    squared_error: float  # over all the classes
+    rankings: list[Ranking]  # per class of the model
     calibration: np.ndarray  # per bin: its weight, and the sums of the probabilities given and of the events
     unseen: np.ndarray  # per feature
 
@@ -58,9 +58,10 @@ class Evaluating:
         own = self.model.counts.classes
         classes = own if classes is None else classes
         cells = EXACT_CELLS if len(own) <= 100 else EXACT_CELLS // 4
-        curves = {c: Histogram(2, cells, np.dtype(np.float64)) for c in range(len(own))}
+        rankings = [Ranking(cells) for _ in range(len(own))]
         confusion, unseen = np.zeros((len(classes), len(classes))), np.zeros(len(self.model.schema.names))
-        return Outcomes(classes, Totals(), confusion, 0.0, curves, np.zeros((len(CALIBRATION_EDGES) - 1, 3)), unseen)
+        calibration = np.zeros((len(CALIBRATION_EDGES) - 1, 3))
+        return Outcomes(classes, Totals(), confusion, 0.0, 0.0, rankings, calibration, unseen)
 
     def fold(self, state: Outcomes, batch: Batch) -> Outcomes:
         state.totals += batch.totals
@@ -86,13 +87,9 @@ class Evaluating:
         """`probabilities` and `truth` are classes by rows."""
         given, best = (probabilities * truth).sum(axis=0), probabilities.max(axis=0)
         state.loss -= float((weights * np.log(np.clip(given, _EPSILON, 1 - _EPSILON))).sum())
-        for c, histogram in state.log_odds.items():
-            with np.errstate(divide="ignore"):  # log-odds spread out the rows near 0 and near 1 alike
-                histogram.add(
-                    pa.array(np.log(probabilities[c]) - np.log1p(-probabilities[c])),
-                    truth[c].astype(np.uint16),
-                    weights,
-                )
+        state.squared_error += float((weights * (np.square(probabilities).sum(axis=0) - 2 * given + 1)).sum())
+        for ranking, own, is_positive in zip(state.rankings, probabilities, truth, strict=True):
+            ranking.add(own, is_positive, weights)
         probability, event = (probabilities[1], truth[1]) if len(probabilities) == 2 else (best, given == best)
         bins = sum((probability > edge).view(np.uint8) for edge in CALIBRATION_EDGES[1:-1])
         for column, amounts in enumerate((weights, weights * probability, weights * event)):
@@ -107,6 +104,7 @@ class Evaluating:
             merged.loss += part.loss
             merged.calibration += part.calibration
             merged.unseen += part.unseen
-            for c, histogram in part.log_odds.items():
-                merged.log_odds[c].add_histogram(histogram, _BOTH)
+            merged.squared_error += part.squared_error
+            for ranking, other in zip(merged.rankings, part.rankings, strict=True):
+                ranking.add_ranking(other)
         return merged

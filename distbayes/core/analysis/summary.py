@@ -22,13 +22,18 @@ def summarise(model: Model) -> dict[str, Any]:
         "parameters": {name: _plain(value) for name, value in asdict(model.settings).items()},
         "label": counts.classes.name,
         "rows": counts.totals.rows,
+        "kept_rows": len(model.kept_rows or ()),
         "table_size": model.nbytes,
         "classes": [
             {"class": label, "weight": n}
             for label, n in zip(counts.classes.labels.tolist(), counts.class_counts().tolist(), strict=True)
         ],
         "features": [
-            {"name": name, "treatment": _treatment(encoder, j in coarsened), "importance": importance}
+            {
+                "name": name,
+                "treatment": _treatment(encoder, j in coarsened, counts.encoding.inert[j]),
+                "importance": importance,
+            }
             for j, (name, encoder, importance) in features
         ],
         "dependencies": [
@@ -57,7 +62,9 @@ def strongest_edges(model: Model, n: int | None) -> list[tuple[int, int, float]]
     return [(int(edges[e, 0]), int(edges[e, 1]), float(strengths[e])) for e in strongest]
 
 
-def _treatment(encoder: Encoder, coarsened: bool) -> str:
+def _treatment(encoder: Encoder, coarsened: bool, is_inert: bool) -> str:
+    if is_inert:
+        return "identifiers, not used"
     if encoder == UNCUT:
         parts = ["kernel density"]
     else:

@@ -1,0 +1,39 @@
+"""A column's values as a reader would write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..data.values import floats, holds_text, in_own_type, value_type
+
+MISSING = "(missing)"
+
+
+def as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:
+    """Canonical values as text, given the type that their column was fitted with."""
+    if column.null_count == len(column):
+        return pa.repeat(MISSING, len(column))
+    if holds_text(column):
+        words = column.dictionary_decode()
+        if not pa.types.is_large_string(words.type):
+            words = pa.array([own and own.decode(errors="backslashreplace") for own in words.to_pylist()], pa.string())
+    else:
+        words = _numbers_as_words(column, value_type(declared))
+    return words.cast(pa.string()).fill_null(MISSING)
+
+
+def _numbers_as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:
+    if pa.types.is_duration(declared):
+        spans = in_own_type(column, pa.duration("us")).to_pylist()
+        return pa.array([None if span is None else str(span) for span in spans], pa.string())
+    if pa.types.is_temporal(declared):
+        return pc.replace_substring_regex(in_own_type(column, declared).cast(pa.string()), r"\.0+(\D|$)", r"\1")
+    if pa.types.is_boolean(declared):
+        return column.cast(pa.bool_())
+    if not pa.types.is_floating(column.type):
+        return column
+    values = floats(column)
+    # Fractions get about seven digits, as in float32. Whole numbers, which may be identifiers, get all of theirs.
+    is_short = (values != np.floor(values)) & (abs(values) < 1e5) & (abs(values) > 1e-30)
+    column = pa.array(values, from_pandas=True)
+    return pc.if_else(is_short, column.cast(pa.float32(), safe=False).cast(pa.string()), column.cast(pa.string()))
