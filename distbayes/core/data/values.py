@@ -153,9 +153,21 @@ def floats(column: pa.Array) -> np.ndarray:
     return column.to_numpy(zero_copy_only=False)
 
 
+def is_null(column: pa.Array) -> np.ndarray:
+    """Which rows of a canonical column that has nulls are null. NumPy unpacks the bits many times faster than Arrow."""
+    if column.null_count == len(column):
+        return np.ones(len(column), bool)
+    valid = np.unpackbits(
+        np.frombuffer(column.buffers()[0], np.uint8, offset=column.offset // 8),
+        count=column.offset % 8 + len(column),
+        bitorder="little",
+    )
+    return valid[column.offset % 8 :] == 0
+
+
 def is_missing(column: pa.Array) -> np.ndarray | None:
     """Which rows are null or NaN, or None if none is."""
-    missing = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
+    missing = is_null(column) if column.null_count else None
     if column.type == pa.float64() and (nan := np.isnan(numbers(column))).any():
         return nan if missing is None else nan | missing
     return missing
