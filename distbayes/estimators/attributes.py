@@ -26,9 +26,11 @@ class FittedAttributes:
         """The fitted model, under the present values of the settings that shape its scores."""
         if not self._is_fitted:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        scoring = declarations(self.model_.settings_type, Shapes.SCORES)
-        self.model_ = rescored(self.model_, {name: getattr(self, name) for name in scoring})
-        return self.model_
+        fitted = self.model_
+        scoring = declarations(fitted.settings_type, Shapes.SCORES)
+        if (model := rescored(fitted, {name: getattr(self, name) for name in scoring})) is not fitted:
+            self.model_ = model  # only then, so that predicting never undoes an update made by another thread
+        return model
 
     @property
     def classes_(self) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from .frames import Table
+from .records import Records
 from .values import canonical, floats, is_missing, naming, value_type
 
 ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
-Features = list[pa.Array] | np.ndarray  # canonical columns, or a numeric matrix left as it came
+Features = list[pa.Array] | np.ndarray | Records  # canonical columns, a numeric matrix left as it came, or records
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,18 @@ def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.
 
 
 def length_of(features: Features) -> int:
+    if isinstance(features, Records):
+        return len(features.rows)
     return len(features if isinstance(features, np.ndarray) else features[0])
 
 
 def width_of(features: Features) -> int:
-    return len(features) if isinstance(features, list) else features.shape[1]
+    return features.shape[1] if isinstance(features, np.ndarray) else len(features)
 
 
 def rows_of(features: Features, rows: slice) -> Features:
+    if isinstance(features, Records):
+        return features.take(rows)
     return features[rows] if isinstance(features, np.ndarray) else [column[rows] for column in features]
 
 

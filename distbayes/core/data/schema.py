@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .values import canonical, value_type
+from .zones import on_clock_of
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,7 @@ class Schema:
         features = list(features)
         for j, zone in self.zones.items():
             if features[j].type == pa.timestamp("us"):
-                features[j] = canonical(
-                    pc.assume_timezone(features[j], zone, ambiguous="earliest", nonexistent="latest")
-                )
+                features[j] = canonical(on_clock_of(zone, features[j]))
         return features
 
     def types_by(self, features: Sequence[str], label: str | None = None) -> dict[str, pa.DataType]:
