@@ -53,8 +53,7 @@ def view_counts(counts):
 def view_summary(summary):
     if isinstance(summary, Histogram):
         return summary.shift, sorted(zip(summary.values.tolist(), summary.counts.tolist(), strict=True))
-    summary.consolidate()
-    ((values, counts),) = summary.parts
+    values, counts = summary.consolidate()
     return dict(zip(values.to_pylist(), counts.tolist(), strict=True))
 
 
@@ -62,7 +61,7 @@ def view_profile(state):
     return (
         state.classes,
         {j: view_summary(summary) for j, summary in state.summaries.items()},
-        state.missing - state.uncut,
+        {j: counts.tolist() for j, counts in state.missing.items() if counts.any()},
         state.uncut,
         state.totals,
     )
@@ -119,6 +118,7 @@ AGGREGATES = {
     "sparse counts": (lambda: counting(3, 5000), view_counts),
     "profile": (lambda: Profiling(policy()), view_profile),
     "profile of categories": (lambda: Profiling(policy(n_bins=None)), view_profile),
+    "profile by class": (lambda: Profiling(policy(), by_class=True), view_profile),
     "survey": (lambda: Survey(policy(), 2), view_survey),
     "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), 2), view_survey),
     "survey over budget": (lambda: Survey(policy(max_table_size=900), 2), view_survey),

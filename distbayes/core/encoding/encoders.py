@@ -26,8 +26,10 @@ from ..data.values import (
     union,
     vocabulary,
 )
-from ..kernels.coding import TILE, encode_numbers, translate
+from ..kernels.coding import TILE, encode_by_table, encode_numbers, overwrite, translate
 from ..kernels.jit import read_only
+
+_LONGEST_TABLE, _MANY = 1 << 17, 1 << 12  # integers in a table of codes, and rows that repay making one
 
 
 class _Searched:
@@ -41,6 +43,21 @@ class _Searched:
         if dtype not in self._rules:
             self._rules[dtype] = NumberRules({0: self}, dtype)
         return self._rules[dtype]
+
+    @cached_property
+    def span(self: Any) -> range | None:
+        """The integers from just below the first edge to just above the last, if they are few enough for a table."""
+        edges = self.edges[np.isfinite(self.edges)]
+        if not len(edges) or abs(edges.astype(float)).max() > 2**52 or int(edges[-1]) - int(edges[0]) > _LONGEST_TABLE:
+            return None
+        return range(int(edges[0]) - 2, int(edges[-1]) + 3)
+
+    @cached_property
+    def codes_of_span(self: Any) -> np.ndarray:
+        integers = np.arange(self.span.start, self.span.stop)
+        codes = np.empty((1, len(integers)), code_type([self.size]))
+        self.rules(common_dtype(integers, self.edges)).apply(integers[:, None], codes)
+        return codes[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,11 +205,14 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
         translate(dictionary_indices(column), codes, out)
     elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
         values = numbers(column)
-        encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
+        if values.dtype == np.int64 and len(values) >= _MANY and encoder.span and len(encoder.span) <= 2 * len(values):
+            encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, out)
+        else:
+            encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
         if has_fractions(encoder):
             encoder.match_other_widths(values, out)
         if column.null_count:
-            np.putmask(out, column.is_null().to_numpy(zero_copy_only=False), missing_code(encoder))
+            overwrite(is_missing(column), missing_code(encoder), out)
     else:
         missing = is_missing(column)
         out[:] = encoder.other_code if missing is None else np.where(missing, missing_code(encoder), encoder.other_code)

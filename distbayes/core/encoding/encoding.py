@@ -55,7 +55,7 @@ class Encoding:
         return [value_type(type_) for type_ in self.schema.features.types]
 
     @cached_property
-    def _code_type(self) -> type[np.unsignedinteger]:
+    def code_type(self) -> type[np.unsignedinteger]:
         return code_type(self.sizes)
 
     @cached_property
@@ -64,7 +64,7 @@ class Encoding:
 
     def encode(self, features: Features) -> np.ndarray:
         """The codes, one row of them per feature."""
-        codes = np.empty((len(self.encoders), length_of(features)), self._code_type)
+        codes = np.empty((len(self.encoders), length_of(features)), self.code_type)
         singly: Iterable[int] = range(len(self.encoders))
         if isinstance(features, np.ndarray):
             packs, singly = self._matrix_plan(features.dtype)

@@ -76,3 +76,18 @@ def encode_numbers(
 def translate(indices: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(indices)):
         out[r] = codes[uint64(indices[r])]
+
+
+@kernel
+def encode_by_table(values: np.ndarray, lowest: int, table: np.ndarray, out: np.ndarray) -> None:
+    """`out = table[values - lowest]`, where values beyond either end of the table take that end's code."""
+    highest = lowest + len(table) - 1
+    for r in range(len(values)):
+        out[r] = table[uint64(min(max(values[r], lowest), highest) - lowest)]
+
+
+@kernel
+def overwrite(chosen: np.ndarray, code: int, out: np.ndarray) -> None:
+    """`out[chosen] = code`, without the branches that make NumPy slow when the rows are scattered."""
+    for r in range(len(out)):
+        out[r] = code if chosen[r] else out[r]

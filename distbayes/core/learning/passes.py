@@ -17,6 +17,7 @@ from ..settings.classifiers import AUTO_CATEGORIES, Settings
 from .checks import check_labels, check_rows, check_same_rows
 from .columns import describe_columns
 from .profile import Profile
+from .singles import singles_from_profile
 from .survey import Survey
 
 
@@ -66,8 +67,12 @@ class Surveyed:
             self._cap //= 2
 
     def count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
-        """One table per scope, under an encoding that is already settled. This takes exactly one pass."""
-        counts = yield Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
+        """One table per scope, under an encoding that is already settled. This takes one pass at most."""
+        found, counting = self._found, Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
+        wants_singles = np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
+        if wants_singles and isinstance(found, Profile) and (singles := singles_from_profile(found, counting)):
+            return singles
+        counts = yield counting
         check_same_rows(self._found, counts, same_values=counts.encoding == encoding)
         return counts
 

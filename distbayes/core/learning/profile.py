@@ -14,13 +14,14 @@ from ..encoding.encoders import Intervals
 from ..encoding.policy import Policy
 from ..profiling.frequencies import EXACT_VALUES, Frequencies
 from ..profiling.histogram import EXACT_CELLS, Histogram
+from ..profiling.tallies import tallied
 from ..settings.classifiers import Settings
 from ..settings.values import format_size, parse_size
 
 Summary = Frequencies | Histogram
 Focus = Callable[[pa.Array], np.ndarray]
 
-_FEWEST_CELLS = 1024
+_FEWEST_CELLS, _FEW_CLASSES = 1024, 100
 
 
 @dataclass
@@ -28,8 +29,9 @@ class Profile:
     classes: Classes
     totals: Totals = field(default_factory=Totals)
     summaries: dict[int, Summary] = field(default_factory=dict)  # by feature, once it has shown a value
-    missing: set[int] = field(default_factory=set)  # the features with missing values
+    missing: dict[int, np.ndarray] = field(default_factory=dict)  # by feature that has any, the weight per class
     uncut: set[int] = field(default_factory=set)  # the numeric features that are left as they are
+    is_weighted: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Profiling:
 
     policy: Policy
     focus: Mapping[int, Focus] | None = None
+    by_class: bool = False  # whether categories too are counted per class, as long as the classes are few
 
     @property
     def _budget(self) -> int:
@@ -54,19 +57,22 @@ class Profiling:
         classes, labels = profile.classes.absorb(batch)
         if classes is not profile.classes:
             profile = self.merge(profile, Profile(classes))
-        features = by_columns(batch.features)
+        features, profile.is_weighted = by_columns(batch.features), batch.weights is not None
         for j in self.focus or range(len(self.policy.schema.names)):
-            column = column_of(features, j)
-            rows = None
+            column, own_labels, weights = column_of(features, j), labels, batch.weights
             if self.focus and column.null_count < len(column):
                 rows = np.flatnonzero(self.focus[j](column))
-                column = column.take(rows)
+                column, own_labels, weights = (
+                    column.take(rows),
+                    labels[rows],
+                    weights if weights is None else weights[rows],
+                )
             if (missing := is_missing(column)) is not None:
-                profile.missing.add(j)
+                counts = tallied(missing.view(np.uint8), own_labels, weights, (2, len(classes)))[1]
+                profile.missing[j] = profile.missing.get(j, np.zeros(len(classes))) + counts
             if len(column) and (missing is None or not missing.all()):
-                weights = batch.weights if rows is None or batch.weights is None else batch.weights[rows]
                 with naming(self.policy.schema.names[j]):
-                    self._add(profile, j, column, labels if rows is None else labels[rows], weights)
+                    self._add(profile, j, column, own_labels, weights)
         return self._checked(profile)
 
     def _add(self, profile: Profile, j: int, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
@@ -76,40 +82,43 @@ class Profiling:
         if j not in profile.summaries:
             profile.summaries[j] = self._new(j, dtype_of(column), profile.classes)
         summary = profile.summaries[j]
-        if isinstance(summary, Frequencies):
-            summary.add(column, weights)
-        elif holds_text(column):
+        if isinstance(summary, Histogram) and holds_text(column):
             raise mixed_kinds()
-        else:
-            summary.add(column, labels, weights)
+        summary.add(column, labels, weights)
 
     def merge(self, left: Profile, right: Profile) -> Profile:
         classes = left.classes.union(right.classes)
-        summaries: dict[int, Summary] = {}
+        merged = Profile(classes, left.totals + right.totals, uncut=left.uncut | right.uncut)
         for part in (left, right):
+            merged.is_weighted |= part.is_weighted
+            places = part.classes.codes_in(classes)
+            for j, counts in part.missing.items():
+                merged.missing.setdefault(j, np.zeros(len(classes)))[places] += counts
             for j, summary in part.summaries.items():
                 with naming(self.policy.schema.names[j]):
-                    if isinstance(summary, Histogram):
-                        merged = summaries.setdefault(j, self._new(j, summary.dtype, classes))
-                        if not isinstance(merged, Histogram):
-                            raise mixed_kinds()
-                        merged.add_histogram(summary, part.classes.codes_in(classes))
-                    else:
-                        merged = summaries.get(j, Frequencies(summary.limit))
-                        if not isinstance(merged, Frequencies):
-                            raise mixed_kinds()
-                        summaries[j] = merged.merge(summary)
-        totals, missing, uncut = left.totals + right.totals, left.missing | right.missing, left.uncut | right.uncut
-        return self._checked(Profile(classes, totals, summaries, missing, uncut))
+                    self._add_summary(merged, j, summary, places)
+        return self._checked(merged)
+
+    def _add_summary(self, profile: Profile, j: int, summary: Summary, classes: np.ndarray) -> None:
+        if j not in profile.summaries:
+            dtype = summary.dtype if isinstance(summary, Histogram) else np.dtype(object)
+            profile.summaries[j] = self._new(j, dtype, profile.classes)
+        own = profile.summaries[j]
+        if isinstance(own, Histogram) and isinstance(summary, Histogram):
+            own.add_histogram(summary, classes)
+        elif isinstance(own, Frequencies) and isinstance(summary, Frequencies):
+            own.add_frequencies(summary, classes)
+        else:
+            raise mixed_kinds()
 
     def of_counts(self, counts: Counts) -> Profile:
         """The profile of rows that were counted with one category per value."""
-        profile = Profile(counts.classes, counts.totals)
+        profile = Profile(counts.classes, counts.totals, is_weighted=counts.tables.counts.dtype.kind == "f")
         if not counts.totals.rows:
             return profile
         for j, (encoder, table) in enumerate(zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)):
             if encoder.missing:
-                profile.missing.add(j)
+                profile.missing[j] = table[-1].astype(np.float64)
             if isinstance(encoder, Intervals):
                 profile.uncut.add(j)
             elif len(values := encoder.values):
@@ -118,16 +127,21 @@ class Profiling:
                 if isinstance(summary, Histogram):
                     summary.add_counts(values, per_class, np.arange(len(counts.classes)))
                 else:
-                    summary.add_counts(values, per_class.sum(axis=1))
+                    summary.add_counts(values, per_class)
         return profile
 
     def _new(self, j: int, dtype: np.dtype, classes: Classes) -> Summary:
         if self.policy.is_categorical(j, dtype):
-            return Frequencies(max(self.policy.max_categories(), EXACT_VALUES))
+            return self._new_frequencies(classes)
         cells = EXACT_CELLS
         while cells > _FEWEST_CELLS and cells * (len(classes) + 1) * 8 * self.policy.n_numeric > self._budget:
             cells //= 2
         return Histogram(len(classes), cells, dtype)
+
+    def _new_frequencies(self, classes: Classes) -> Frequencies:
+        limit = max(self.policy.max_categories(), EXACT_VALUES)
+        is_small = len(classes) <= _FEW_CLASSES and limit == EXACT_VALUES
+        return Frequencies(limit, n_classes=len(classes) if self.by_class and is_small else 1)
 
     def _checked(self, profile: Profile) -> Profile:
         sizes = {self.policy.schema.names[j]: summary.nbytes for j, summary in profile.summaries.items()}

@@ -40,7 +40,7 @@ class Survey:
 
     @property
     def profiling(self) -> Profiling:
-        return Profiling(self.policy)
+        return Profiling(self.policy, by_class=self.arity == 1)
 
     def empty(self) -> Counts | Profile:
         return self.counting.empty()

@@ -19,7 +19,8 @@ from ..data.values import (
     numbers,
     simplest,
 )
-from ..kernels.counting import tally
+from ..kernels.counting import add_rows
+from .tallies import tallied
 
 EXACT_VALUES = 16_384
 
@@ -33,19 +34,20 @@ class Frequencies:
     """
 
     limit: float
-    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)
+    n_classes: int = 1  # for which it keeps separate counts, while they are exact
+    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts per class
     error: float = 0.0
     weight: float = 0.0  # of all the rows in which a value is present
 
     @property
     def nbytes(self) -> int:
-        return sum(values.nbytes + counts.nbytes for values, counts in self.parts[:1])
+        return sum(values.nbytes + 8 * len(values) for values, _ in self.parts[:1])
 
     @property
     def least_distinct(self) -> int:
         return max(len(values) for values, _ in self.parts)
 
-    def add(self, column: pa.Array, weights: np.ndarray | None) -> None:
+    def add(self, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
         if holds_text(column):
             values, indices = column.dictionary, dictionary_indices(column)
         else:
@@ -55,55 +57,66 @@ class Frequencies:
             values = pa.array(distinct.astype(dtype_of(column)))
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
-        counts = np.zeros((len(values) + 1, 1))
-        tally(indices, np.zeros(len(indices), np.uint16), weights, counts)
-        used = np.flatnonzero(counts[:-1, 0])
-        self.weight += counts[used, 0].sum()
-        self._append([(values.take(used), counts[used, 0])])
+        labels = labels if self.n_classes > 1 else np.zeros_like(labels)
+        counts = tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1]
+        used = np.flatnonzero(counts.any(axis=1))
+        self._append(values.take(used), counts[used].astype(np.float64))
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray) -> None:
+        text_or_numbers = large(pa.array(values)) if values.dtype == object else pa.array(values)
+        self._append(text_or_numbers, counts if self.n_classes > 1 else counts.sum(axis=1, keepdims=True))
+
+    def add_frequencies(self, other: Self, classes: np.ndarray) -> None:
+        """`classes` says which of its own each class of `other` is."""
+        columns, weight = classes[: other.n_classes] * (self.n_classes > 1), self.weight + other.weight
+        self.error += other.error
+        for values, counts in other.parts:
+            self._append(values, _regrouped(counts, np.arange(len(values)), columns, (len(values), self.n_classes)))
+        self.weight = weight
+
+    def _append(self, values: pa.Array, counts: np.ndarray) -> None:
+        self.parts.append((values, counts))
         self.weight += counts.sum()
-        self._append([(large(pa.array(values)) if values.dtype == object else pa.array(values), counts)])
-
-    def merge(self, other: Self) -> Self:
-        merged = type(self)(self.limit, list(self.parts), self.error + other.error, self.weight + other.weight)
-        merged._append(other.parts)
-        return merged
-
-    def _append(self, parts: list[tuple[pa.Array, np.ndarray]]) -> None:
-        self.parts += parts
         # Waiting until the parts double keeps the work linear in the number of values.
         if sum(len(values) for values, _ in self.parts) >= 2 * len(self.parts[0][0]):
             self.consolidate()
 
-    def consolidate(self) -> None:
+    def consolidate(self) -> tuple[pa.Array, np.ndarray]:
+        """The distinct values, and their counts per class."""
         if len({pa.types.is_primitive(values.type) for values, _ in self.parts}) > 1:
             raise mixed_kinds()
         encoded = concatenate([values for values, _ in self.parts]).dictionary_encode()
-        values = encoded.dictionary
+        values, rows = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
         amounts = np.concatenate([counts for _, counts in self.parts])
-        counts = np.bincount(encoded.indices.to_numpy(), amounts, len(values))
+        counts = _regrouped(amounts, rows, np.arange(self.n_classes), (len(values), self.n_classes))
         if len(values) > self.limit:
-            cut = np.partition(counts, -int(self.limit) - 1)[-int(self.limit) - 1]
-            values, counts = values.filter(counts > cut), counts[counts > cut] - cut
-            self.error += cut
+            totals = counts.sum(axis=1)
+            cut = np.partition(totals, -int(self.limit) - 1)[-int(self.limit) - 1]
+            values, counts = values.filter(totals > cut), np.zeros((np.count_nonzero(totals > cut), self.n_classes))
+            counts[:, 0], self.error = totals[totals > cut] - cut, self.error + cut
         self.parts = [(values, counts)]
+        return values, counts
 
     def candidates(self, total: float) -> pa.Array:
         """The values of a summary that may hold more than 1/`limit` of the weight."""
-        self.consolidate()
-        values, counts = self.parts[0]
-        return values.filter(counts + self.error >= total / self.limit)
+        values, counts = self.consolidate()
+        return values.filter(counts.sum(axis=1) + self.error >= total / self.limit)
 
     def ranked(self, total: float, above: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """The values counted more than `above`, most frequent first and ties by value, and their counts."""
-        self.consolidate()
-        values, counts = self.parts[0]
-        order = pc.sort_indices(values).to_numpy()
+        values, per_class = self.consolidate()
+        order, counts = pc.sort_indices(values).to_numpy(), per_class.sum(axis=1)
         order = order[counts[order] > above * (1 + 1e-12)]
         # Rounding keeps ties tied, in whatever order fractional weights were added up.
         order = order[np.argsort(-np.round(counts[order] / total, 13), kind="stable")]
         return simplest(values.take(order).to_numpy(zero_copy_only=False)), counts[order]
+
+
+def _regrouped(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The counts, with each row and column added to a new one."""
+    out = np.zeros(shape)
+    add_rows(source=counts, rows=np.arange(len(counts)), classes=columns, targets=rows, out=out)
+    return out
 
 
 @dataclass(frozen=True)

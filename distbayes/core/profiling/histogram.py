@@ -9,9 +9,11 @@ import pyarrow as pa
 
 from ..data.key_index import KeyIndex, n_distinct
 from ..data.values import is_missing, numbers
+from ..kernels.coding import overwrite
 from ..kernels.counting import add_rows, tally
-from ..kernels.histogram import RECALLED, recall_cells, round_to_odd
+from ..kernels.histogram import RECALLED, offsets_from_least, recall_cells, round_to_odd
 from ..kernels.jit import read_only
+from .tallies import tallied
 
 EXACT_CELLS = 16_384
 _MANTISSA_BITS = 52
@@ -40,10 +42,14 @@ class Histogram:
 
     def add(self, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
         """Add a column in which some value is present."""
-        values = numbers(column)
-        if (missing := is_missing(column)) is not None:  # quicker than picking out the other rows
-            values = np.where(missing, values[np.argmin(missing)], values)
-            weights = ~missing * (1.0 if weights is None else weights)
+        values, n_classes = numbers(column), self.counts.shape[1]
+        if (missing := is_missing(column)) is not None:
+            # Those rows count for a spare class at a value that is present, which is quicker than leaving them out.
+            values, labels = values.copy(), labels.copy()
+            overwrite(missing, values.view(np.int64)[np.argmin(missing)], values.view(np.int64))
+            overwrite(missing, n_classes, labels)
+        if values.dtype == np.int64 and self._add_close_integers(values, labels, weights):
+            return
         rows = self._recalled_rows(values) if len(self.index) and self._holds(values) else None
         if rows is None:
             values = values + 0  # which turns -0.0 into 0.0
@@ -52,7 +58,21 @@ class Histogram:
                 if n_distinct(ordered) > self.cells:
                     self._coarsen(ordered)
             rows = self._rows(values)
-        tally(rows, labels, weights, self.counts)
+        if missing is None and self.counts.size > len(rows):
+            tally(rows, labels, weights, self.counts)
+        else:
+            self.counts += tallied(rows, labels, weights, (len(self.counts), n_classes + 1))[:, :n_classes]
+
+    def _add_close_integers(self, values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> bool:
+        """Count integers by their offset from the least, with no hashing, unless they lie too far apart."""
+        offsets, n_classes = np.empty(len(values), np.int32), self.counts.shape[1]
+        least, greatest = offsets_from_least(read_only(values), offsets)
+        if (greatest - least + 1) * (n_classes + 1) > len(values):
+            return False
+        counts = tallied(offsets, labels, weights, (greatest - least + 1, n_classes + 1))[:, :n_classes]
+        used = np.flatnonzero(counts.any(axis=1))
+        self.add_counts(used + least, counts[used].astype(np.float64), np.arange(n_classes))
+        return True
 
     def _holds(self, values: np.ndarray) -> bool:
         return np.result_type(values, self.dtype) == self.dtype
