@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.batch import Features, column_of, length_of
+from ..data.records import Records
 from ..data.schema import Schema
 from ..data.values import NO_VALUES, naming, time_kind, value_type
 from ..kernels.lookup import find_unseen
@@ -25,6 +26,7 @@ from .encoders import (
     takes_numbers,
     united,
 )
+from .records import RecordEncoder
 
 Admit = Callable[[int, Encoder], Encoder]  # may replace a feature's grown encoder, or refuse it
 
@@ -62,8 +64,14 @@ class Encoding:
     def _matrix_plans(self) -> dict[np.dtype, tuple[list[NumberRules], list[int]]]:
         return {}
 
+    @cached_property
+    def for_records(self) -> RecordEncoder:
+        return RecordEncoder(self.schema, self.encoders)
+
     def encode(self, features: Features) -> np.ndarray:
         """The codes, one row of them per feature."""
+        if isinstance(features, Records):
+            return self.for_records.encode(features)
         codes = np.empty((len(self.encoders), length_of(features)), self.code_type)
         singly: Iterable[int] = range(len(self.encoders))
         if isinstance(features, np.ndarray):
