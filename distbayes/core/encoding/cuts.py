@@ -1,14 +1,13 @@
 """Where to cut a numeric column, given its sorted distinct values and their counts per class."""
 
 import heapq
-import math
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 
 from ..data.values import all_whole, in_single_precision
-from ..kernels.entropy import TIE, running_entropies
+from ..kernels.entropy import TIE, best_mdl_cut
 
 MAX_BINS = 64
 
@@ -66,12 +65,12 @@ def _least_rounding_to(narrow: np.ndarray) -> np.ndarray:
 
 def _mdl_positions(counts: np.ndarray) -> Iterator[int]:
     """Fayyad and Irani's cuts, as the position of the first value above each, best gain first."""
-    total = counts.sum()
+    total, (below, above), (sums, terms) = counts.sum(), np.empty((2, len(counts))), np.empty((2, counts.shape[1]))
     waiting: list[tuple[float, int, int, int]] = []
 
     def consider(start: int, stop: int) -> None:
-        if accepted := _best_split(counts[start:stop]):
-            gain, position = accepted
+        gain, position = best_mdl_cut(counts[start:stop], below, above, sums, terms) if stop - start > 1 else (0, 0)
+        if position:
             heapq.heappush(waiting, (-round(gain / total, 12), start + position, start, stop))
 
     consider(0, len(counts))
@@ -80,29 +79,3 @@ def _mdl_positions(counts: np.ndarray) -> Iterator[int]:
         yield position
         consider(start, position)
         consider(position, stop)
-
-
-def _best_split(counts: np.ndarray) -> tuple[float, int] | None:
-    """The total gain and position of the best cut, if it pays for its description."""
-    if len(counts) < 2:
-        return None
-    (below, totals), (above, _) = _running(counts), _running(counts[::-1].copy())
-    remaining, n = below[:-1] + above[-2::-1], totals.sum()
-    at = int(np.argmax(remaining <= remaining.min() + TIE * n))
-    gain, left = below[-1] - remaining[at], counts[: at + 1].sum(axis=0)
-    right = counts[at + 1 :].sum(axis=0)
-    k = np.count_nonzero(totals)
-    description = (
-        math.log(max(n - 1, 1))
-        + math.log(3 ** int(k) - 2)
-        - k * below[-1] / n
-        + np.count_nonzero(left) * below[at] / left.sum()
-        + np.count_nonzero(right) * above[-2 - at] / right.sum()
-    )
-    return (gain, at + 1) if gain > max(description, TIE * n) else None
-
-
-def _running(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    totals, entropies = np.zeros(counts.shape[1]), np.empty(len(counts))
-    running_entropies(counts, totals, np.zeros_like(totals), entropies)
-    return entropies, totals

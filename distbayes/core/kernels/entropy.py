@@ -27,11 +27,13 @@ def entropies(counts: np.ndarray, spans: np.ndarray, total: float, out: np.ndarr
         out[t] = entropy
 
 
-@kernel
-def running_entropies(counts: np.ndarray, sums: np.ndarray, terms: np.ndarray, out: np.ndarray) -> None:
-    """`out[i]` is the class entropy of `counts[:i + 1]` times its weight. `sums` and `terms` are zeros."""
-    for i in range(len(counts)):
-        total = spread = 0.0
+@inlined
+def _running_entropies(counts: np.ndarray, step: int, sums: np.ndarray, terms: np.ndarray, out: np.ndarray) -> None:
+    """`out[i]` is the class entropy, times the weight, of the rows up to `i` or, with a `step` of -1, from `i` on."""
+    for c in range(len(sums)):
+        sums[c] = terms[c] = 0.0
+    for done in range(len(counts)):
+        i, total, spread = done if step > 0 else len(counts) - 1 - done, 0.0, 0.0
         for c in range(counts.shape[1]):
             if counts[i, c] > 0:
                 sums[c] += counts[i, c]
@@ -39,3 +41,45 @@ def running_entropies(counts: np.ndarray, sums: np.ndarray, terms: np.ndarray, o
             total += sums[c]
             spread += terms[c]
         out[i] = _x_log_x(total) - spread
+
+
+@inlined
+def _weight_and_classes(counts: np.ndarray, sums: np.ndarray) -> tuple[float, int]:
+    """The weight of some rows, and how many classes they hold."""
+    for c in range(len(sums)):
+        sums[c] = 0.0
+    for i in range(len(counts)):
+        for c in range(len(sums)):
+            sums[c] += counts[i, c]
+    weight, n_classes = 0.0, 0
+    for c in range(len(sums)):
+        weight, n_classes = weight + sums[c], n_classes + (sums[c] > 0)
+    return weight, n_classes
+
+
+@kernel
+def best_mdl_cut(
+    counts: np.ndarray, below: np.ndarray, above: np.ndarray, sums: np.ndarray, terms: np.ndarray
+) -> tuple[float, int]:
+    """The total gain of the best cut and the rows below it, or 0 rows unless it pays for its description.
+
+    This is Fayyad and Irani's criterion. All the arguments but `counts` are scratch buffers.
+    """
+    _running_entropies(counts, 1, sums, terms, below)
+    _running_entropies(counts, -1, sums, terms, above)
+    (n, k), least, cut = _weight_and_classes(counts, sums), np.inf, 1
+    for i in range(1, len(counts)):
+        least = min(least, below[i - 1] + above[i])
+    while cut < len(counts) - 1 and below[cut - 1] + above[cut] > least + TIE * n:
+        cut += 1
+    (n_left, k_left), (n_right, k_right) = (
+        _weight_and_classes(counts[:cut], sums),
+        _weight_and_classes(counts[cut:], sums),
+    )
+    whole, left, right = below[len(counts) - 1], below[cut - 1], above[cut]
+    choices = (
+        math.log(max(n - 1, 1)) + k * math.log(3) + math.log1p(-2 * math.exp(-k * math.log(3)))
+    )  # of the cut, and of the classes
+    description = choices - k * whole / n + k_left * left / n_left + k_right * right / n_right
+    gain = whole - (left + right)
+    return gain, cut if gain > max(description, TIE * n) else 0

@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import alloca_once, get_or_insert_function
+from numba.core.cgutils import alloca_once, alloca_once_value, for_range, get_or_insert_function
 from numba.extending import intrinsic
 
 Typed = tuple[Any, Callable[..., Any]]
@@ -116,5 +116,31 @@ def _vector_add_product(width: int) -> Any:
     return add_product
 
 
+def _vector_sum(width: int) -> Any:
+    vector = ir.VectorType(ir.DoubleType(), width)
+
+    @intrinsic
+    def write_sum(typing: Any, out: Any, i: Any, values: Any, j: Any, offsets: Any) -> Typed:
+        """`out[i:i + width] = sum(values[j + k:j + k + width] for k in offsets)`, which is kept in a register."""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            listed, total = (
+                context.make_array(offsets)(context, builder, args[4]),
+                alloca_once_value(builder, vector(None)),
+            )
+            with for_range(builder, listed.nitems) as loop:
+                offset = builder.zext(builder.load(builder.gep(listed.data, [loop.index])), ir.IntType(64))
+                term = builder.load(
+                    _address(context, builder, values, args[2], builder.add(args[3], offset), vector), align=8
+                )
+                builder.store(builder.fadd(builder.load(total), term), total)
+            builder.store(builder.load(total), _address(context, builder, out, args[0], args[1], vector), align=8)
+
+        return types.void(out, types.intp, values, types.intp, offsets), generate
+
+    return write_sum
+
+
+sum_2, sum_4, sum_8 = map(_vector_sum, (2, 4, 8))
 add_2, add_4, add_8 = map(_vector_add, (2, 4, 8))
 add_product_2, add_product_4, add_product_8 = map(_vector_add_product, (2, 4, 8))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from .exponential import exp
+from .intrinsics import sum_2, sum_4, sum_8
 from .jit import inlined, kernel
 from .lookup import Lookup, add_products, add_values, locate
 
@@ -54,6 +55,21 @@ def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray
             out[i] += exp(terms[t, i] - highest[i])
     for i in range(n):
         out[i] = highest[i] + math.log(out[i])
+
+
+@inlined
+def _log_product(factors: np.ndarray, n: int, product: np.ndarray, out: np.ndarray) -> None:
+    _fill(product, 1.0)
+    _fill(out, 0.0)
+    for f in range(len(factors)):
+        tiny = False
+        for i in range(n):
+            product[i] *= factors[f, i]
+            tiny |= (product[i] < 1e-100) & (product[i] > 0)
+        if tiny or f == len(factors) - 1:  # logarithms are slow, so they wait until an underflow nears
+            for i in range(n):
+                out[i] += math.log(product[i])
+                product[i] = 1.0
 
 
 @kernel
@@ -163,15 +179,51 @@ def score_blend(
                     _fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
         for child in range(len(factors)):
             _add_out(sums[child], lanes, factors[child, start : start + len(block)])
-        _fill(product, 1.0)
-        _fill(logarithm, 0.0)
-        for child in range(n_features):
-            tiny = False
-            for i in range(len(block) * lanes):
-                product[i] *= sums[child, i]
-                tiny |= product[i] < 1e-100
-            if tiny or child == n_features - 1:  # logarithms are slow, so they wait until an underflow nears
-                for i in range(len(block) * lanes):
-                    logarithm[i] += math.log(product[i])
-                    product[i] = 1.0
+        _log_product(sums[:n_features], len(block) * lanes, product, logarithm)
         _add_out(logarithm, lanes, out[start : start + len(block)])
+
+
+@kernel
+def score_pairs(
+    values: np.ndarray,
+    width: int,
+    code_starts: np.ndarray,
+    bundle_of: np.ndarray,
+    strides: np.ndarray,
+    bundle_starts: np.ndarray,
+    is_product: bool,
+    codes: np.ndarray,
+    columns: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The log-sum-exp or log-product of one sum per feature.
+
+    `values` has a row of `width` columns for each code of each feature, and a column for each code of each bundle.
+    """
+    n_features, n_classes, lanes = len(codes), out.shape[1], sums.shape[1] // len(columns)
+    for start in range(0, len(out), len(columns)):
+        n_rows = min(len(columns), len(out) - start)
+        for r in range(n_rows):
+            for b in range(len(bundle_starts)):
+                columns[r, b] = bundle_starts[b] * n_classes
+        for f in range(n_features):
+            own, b, stride = codes[f, start:], uint64(bundle_of[f]), strides[f] * n_classes
+            for r in range(n_rows):
+                columns[r, b] += own[r] * stride
+        for f in range(n_features):
+            own, total = codes[f, start:], sums[f]
+            for r in range(n_rows):
+                row = (code_starts[f] + own[r]) * width * n_classes
+                if lanes == 2:
+                    sum_2(total, 2 * r, values, row, columns[r])
+                elif lanes == 4:
+                    sum_4(total, 4 * r, values, row, columns[r])
+                else:
+                    for c in range(0, lanes, 8):
+                        sum_8(total, lanes * r + c, values, row + c, columns[r])
+        if is_product:
+            _log_product(sums[:n_features], n_rows * lanes, sums[n_features], sums[n_features + 1])
+        else:
+            _log_sum_exp(sums[:n_features], n_rows * lanes, sums[n_features], sums[n_features + 1])
+        _add_out(sums[n_features + 1], lanes, out[start : start + n_rows])

@@ -7,6 +7,7 @@ from ..kernels.posterior import fill_rows
 from ..kernels.scoring import score_blend
 from .description import Blend
 from .lookups import packed, scratch
+from .pairs import PairScorer, code_owners, pair_matrix
 
 
 class BlendScorer:
@@ -14,7 +15,7 @@ class BlendScorer:
         self._log_prior, self._weights, self._marginals = form.log_prior, np.array(form.weights), form.marginals
         self._numerators, self._ignore_unseen = packed(form.numerators), form.ignore_unseen
         n_codes = self._numerators.sizes + 1
-        self._code_starts, parents = np.cumsum(n_codes) - n_codes, np.repeat(np.arange(len(n_codes)), n_codes)
+        self._code_starts, parents = np.cumsum(n_codes) - n_codes, code_owners(self._numerators.sizes)
         # Per child, the weight over the denominator for every code of every parent.
         self._scales = np.zeros((len(n_codes), form.counts.size + WIDEST))
         for child, pseudocount in enumerate(form.pseudocounts):
@@ -22,10 +23,14 @@ class BlendScorer:
             if form.ignore_unseen:
                 scales[self._code_starts + n_codes - 1] = 0
             self._scales[child, :-WIDEST] = scales.ravel()
+        self._pairs = _pair_scorer(form)
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
-        self._score(codes, unseen, np.empty((0, 0, 0)), out)
+        if self._pairs:
+            self._pairs.add_scores(codes, out)
+        else:
+            self._score(codes, unseen, np.empty((0, 0, 0)), out)
 
     def write_feature_terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         self._score(codes, unseen, out, np.zeros(out.shape[1:]))
@@ -47,3 +52,19 @@ class BlendScorer:
             factors=factors,
             out=out,
         )
+
+
+def _pair_scorer(form: Blend) -> PairScorer | None:
+    """For a child, the weighted estimate under each parent."""
+    if (matrix := pair_matrix(form.numerators)) is None:
+        return None
+    sizes = form.numerators.tables.layout.shape.sizes
+    owners, unseen = code_owners(sizes), np.cumsum(sizes + 1) - 1
+    matrix /= form.counts + form.pseudocounts[owners, None, None]
+    if form.ignore_unseen:
+        matrix[:, unseen] = form.marginals[:, None]
+    matrix *= form.weights[np.ix_(owners, owners)][:, :, None]
+    if form.ignore_unseen:
+        matrix[unseen] = 0
+        matrix[unseen, unseen] = 1
+    return PairScorer(matrix, sizes, "log-product")

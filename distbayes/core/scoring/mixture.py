@@ -14,6 +14,7 @@ from ..kernels.posterior import fill_rows
 from ..kernels.scoring import add_shares, score_mixture
 from .description import Mixture, ScoreTables
 from .lookups import block_rows, packed, scratch
+from .pairs import PairScorer, pair_matrix
 from .sums import SumScorer
 
 
@@ -25,9 +26,14 @@ class MixtureScorer:
         self._head_counts = form.parents.counts.astype(np.float64)
         self._numerators, self._fallback = packed(form.log_numerators), SumScorer(form.fallback)
         self._owners = _owners(self._numerators.scopes, form.parents.scopes, len(form.pseudocounts))
+        self._pairs = _pair_scorer(form)
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
-        self._score(codes, unseen, out)
+        if self._pairs:
+            out[:] = 0
+            self._pairs.add_scores(codes, out)
+        else:
+            self._score(codes, unseen, out)
         if len(parentless := np.flatnonzero(out[:, 0] == -np.inf)):
             scores = np.empty((len(parentless), out.shape[1]))
             self._fallback.write_scores(np.ascontiguousarray(codes[:, parentless]), unseen, scores)
@@ -99,6 +105,25 @@ class MixtureScorer:
             (np.flatnonzero(pseudocounts == own), packed(ScoreTables(parents, np.log(parents.counts + own))))
             for own in np.unique(pseudocounts)
         ]
+
+
+def _pair_scorer(form: Mixture) -> PairScorer | None:
+    """With single parents: a parent's log joint, and the log factor of each of its children."""
+    parents, sizes = form.parents, form.parents.layout.shape.sizes
+    if (
+        parents.scopes.shape[1] > 1
+        or not parents.layout.dense.all()
+        or (matrix := pair_matrix(form.log_numerators)) is None
+    ):
+        return None
+    seen = np.arange(sizes.sum()) + np.repeat(np.arange(len(sizes)), sizes)
+    counts, heads = np.zeros(matrix.shape[1:]), np.full(matrix.shape[1:], -np.inf)
+    counts[seen], heads[seen[form.is_parent]] = parents.counts, form.log_joints[form.is_parent]
+    for child, first in enumerate(np.cumsum(sizes + 1) - sizes - 1):
+        scored = slice(first, first + sizes[child] + (not form.ignore_unseen))
+        matrix[:, scored] -= np.log(counts + form.pseudocounts[child])[:, None]
+    matrix[np.diag_indices(len(matrix))] = heads
+    return PairScorer(matrix, sizes, "log-sum-exp")
 
 
 def _heads(form: Mixture) -> np.ndarray:
