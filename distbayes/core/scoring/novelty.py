@@ -1,11 +1,11 @@
 """Warning of a served column whose values the model hardly knows, as after a change of spelling or a broken join."""
 
 import threading
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
+from ..contracts.notices import warn
 from ..counting.counts import Counts
 from ..data.batch import Features, column_of
 from ..data.values import shown
@@ -33,7 +33,7 @@ class NoveltyWatch:
             self._unjudged[suspects] = False
         if len(suspects) and (culprits := self._known_and_useful(suspects)):
             found = " ".join(self._complaint(features, j, step * int(is_novel[j].argmax())) for j in culprits)
-            warnings.warn(f"{found} Check that the data is prepared as it was for training.", stacklevel=2)
+            warn(f"{found} Check that the data is prepared as it was for training.")
 
     def _known_and_useful(self, features: np.ndarray) -> list[int]:
         tables = self._counts.tables.margins(features[:, None]).unpacked()
