@@ -51,7 +51,7 @@ def test_a_bad_parameter_is_named(parameters):
         (with_column("w", np.arange(N) - 1.0), "label", "w", "not negative, but one is -1"),
         (with_column("w", [1.0] * (N - 1) + [None]), "label", "w", "finite and not negative, but one is nan"),
         (with_column("w", ["heavy"] * N), "label", "w", "must hold numbers"),
-        (with_column("tags", [[1, 2]] * N), "label", None, "'tags'.* is nested"),
+        (with_column("tags", [[[1], [2]]] * N), "label", None, "'tags'.* is nested"),
     ],
 )
 @pytest.mark.spark_too

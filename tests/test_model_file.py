@@ -14,7 +14,6 @@ from fsspec.implementations.local import LocalFileSystem
 
 import distbayes
 from distbayes import KDBClassifier, NaiveBayesClassifier
-from distbayes.core.models.catalogue import MODELS
 
 from .helpers import assert_same_model, every_classifier, mixed_table
 
@@ -52,11 +51,10 @@ def test_values_and_labels_keep_their_types(values):
     assert repr(distbayes.load("memory://models/typed").predict(table).tolist()) == repr(values)
 
 
-@pytest.mark.parametrize("kind", MODELS)
-@pytest.mark.parametrize("version", sorted(path.name for path in SAVED.glob("v*")))
-def test_files_of_every_format_version_open(version, kind):
-    model, rows = distbayes.load(SAVED / version / f"{kind}.distbayes"), pq.read_table(SAVED / version / "rows.parquet")
-    np.testing.assert_allclose(model.predict_proba(rows), rows[kind].to_pylist(), rtol=0, atol=1e-9)
+@pytest.mark.parametrize("path", sorted(SAVED.glob("v*/*.distbayes")), ids=lambda path: str(path.relative_to(SAVED)))
+def test_files_of_every_format_version_open(path):
+    model, rows = distbayes.load(path), pq.read_table(path.with_name("rows.parquet"))
+    np.testing.assert_allclose(model.predict_proba(rows), rows[path.stem].to_pylist(), rtol=0, atol=1e-9)
 
 
 @pytest.fixture

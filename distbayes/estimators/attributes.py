@@ -9,6 +9,7 @@ from ..core.analysis.summary import importances
 from ..core.encoding.cuts import as_shown
 from ..core.encoding.encoders import UNCUT, Categories, Intervals
 from ..core.settings.declaration import Shapes, declarations
+from ..core.text.tokens import WORDS
 from ..core.updating.updates import rescored
 
 
@@ -68,6 +69,20 @@ class FittedAttributes:
         return [name for name, e in self._encoders.items() if isinstance(e, Categories) and e.pooled]
 
     @property
+    def text_features_(self) -> list[str]:
+        """The features that are bags of tokens: those of free text, and those of lists."""
+        counts = self._model.counts
+        return [self._model.schema.names[j] for j in counts.encoding.bags] if counts.bags else []
+
+    @property
+    def vocabulary_(self) -> dict[str, np.ndarray]:
+        """The tokens that have counts of their own, sorted, by text feature."""
+        bags, names = self._model.counts.bags, self._model.schema.names
+        tables = {names[j]: table for (j, gram), table in (bags.tables if bags else {}).items() if gram == WORDS}
+        nothing = np.empty(0, object)
+        return {name: np.sort(tables[name].vocabulary()) if name in tables else nothing for name in self.text_features_}
+
+    @property
     def coarsened_features_(self) -> list[str]:
         """The features that were given fewer bins or categories, to fit ``max_table_size``."""
         return [self._model.schema.names[j] for j in self._model.coarsened]
@@ -100,4 +115,6 @@ class FittedAttributes:
 
     @property
     def _encoders(self) -> dict[str, Any]:
-        return dict(zip(self._model.schema.names, self._model.counts.encoding.encoders, strict=True))
+        encoding = self._model.counts.encoding
+        bags = set(encoding.bags)
+        return {name: encoding.encoders[j] for j, name in enumerate(encoding.schema.names) if j not in bags}

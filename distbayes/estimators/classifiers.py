@@ -22,6 +22,10 @@ from ..core.settings.classifiers import (
 )
 from ..core.storage import model_file
 from .base import BayesClassifier, not_offered
+from .counts import BernoulliNB as BernoulliNB
+from .counts import ComplementNB as ComplementNB
+from .counts import CountClassifier
+from .counts import MultinomialNB as MultinomialNB
 from .weighted import WeightedKDBClassifier as WeightedKDBClassifier
 
 
@@ -170,11 +174,12 @@ class FlexibleNaiveBayes(BayesClassifier, FlexibleSettings):
     @property
     def n_categories_(self) -> np.ndarray:
         """Per feature, its categories, or 0 if it is numeric."""
-        return super().n_categories_ * [not isinstance(encoder, Intervals) for encoder in self._encoders.values()]
+        return super().n_categories_ * [not isinstance(own, Intervals) for own in self._model.counts.encoding.encoders]
 
 
 def estimator_type(model_type: type[Model]) -> type[BayesClassifier]:
-    return next(type_ for type_ in BayesClassifier.__subclasses__() if getattr(type_, "model_type", None) is model_type)
+    types = BayesClassifier.__subclasses__() + CountClassifier.__subclasses__()
+    return next(type_ for type_ in types if getattr(type_, "model_type", None) is model_type)
 
 
 def estimator_of(model: Model) -> BayesClassifier:

@@ -17,6 +17,7 @@ from ..core.contracts.served import served
 from ..core.contracts.source import Source
 from ..core.data.frames import is_pandas, is_polars, to_column
 from ..core.data.schema import Schema, require_columns
+from ..core.data.vectors import check_sparse_width
 from ..core.reading.formats import open_scan
 from ..core.reading.scan import Scan
 from ..memory import MemorySource
@@ -47,12 +48,29 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
     return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
 
 
+def matrix_of(X: Any) -> Any:
+    """`X` as a numeric matrix in memory or a Dask Array, or None if it is anything else, such as a frame or a path."""
+    if _is_dask(X):
+        return X if hasattr(X, "numblocks") and X.ndim == 2 else None
+    is_rows = isinstance(X, list | tuple) and not any(map(_is_path, X))
+    is_array = hasattr(type(X), "__array__") and not (is_pandas(X) or hasattr(X, "__arrow_c_stream__"))
+    if not (is_rows or is_array or sparse.issparse(X)):
+        return None
+    matrix = _in_memory(X)
+    return matrix if matrix.dtype.kind in "biuf" else check_array(matrix, ensure_all_finite=False)
+
+
 def _is_path(X: Any) -> bool:
     return isinstance(X, str | os.PathLike)
 
 
 def _is_dask(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__")
+
+
+def refuse_wide_sparse(X: Any, estimator: str) -> None:
+    if sparse.issparse(getattr(X, "_meta", X) if _is_dask(X) else X):
+        check_sparse_width(X.shape[-1], estimator)
 
 
 def _in_memory(X: Any) -> Any:

@@ -50,4 +50,4 @@ def test_equal_aggregates_are_computed_once():
             return data.aggregate(aggregate)
 
     fit_together(PAIR_MODELS, Recording())
-    assert passes == [["Survey"], ["Counting"], ["Counting"]]
+    assert passes == [["TextSurvey"], ["Counting"], ["Counting"]]

@@ -9,6 +9,7 @@ from ..data.batch import Batch, Totals
 from ..encoding.classes import Classes
 from ..encoding.encoders import Encoder
 from ..encoding.encoding import Admit, Encoding
+from ..text.counting import Bags, TokenCounting
 from .layout import Layout, Shape
 from .tables import Tables
 
@@ -19,6 +20,7 @@ class Counts:
     classes: Classes
     tables: Tables
     totals: Totals
+    bags: Bags | None = None  # the tokens of the text features, if there are any
 
     def singles(self) -> Tables:
         """One table per feature."""
@@ -42,21 +44,22 @@ class Counting:
     scopes: np.ndarray
     budget: int
     admit: Admit = _accept
+    tokens: TokenCounting | None = None
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Counting)
             and (self.encoding, self.classes, self.budget) == (other.encoding, other.classes, other.budget)
-            and self.admit == other.admit
+            and (self.admit, self.tokens) == (other.admit, other.tokens)
             and np.array_equal(self.scopes, other.scopes)
         )
 
     def empty(self) -> Counts:
         tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), np.int64)
-        return Counts(self.encoding, self.classes, tables, Totals())
+        return Counts(self.encoding, self.classes, tables, Totals(), self.tokens.empty() if self.tokens else None)
 
     def fold(self, counts: Counts, batch: Batch) -> Counts:
-        """If this raises, `counts` is unchanged."""
+        """If the tables are outgrown, `counts` is unchanged."""
         totals = counts.totals + batch.totals
         if not len(batch):
             return replace(counts, totals=totals)
@@ -68,7 +71,8 @@ class Counting:
         if grew or dtype != tables.counts.dtype or not np.array_equal(layout.dense, tables.layout.dense):
             tables = _gathered([counts], encoding, classes, layout, dtype)
         tables.count(codes, labels, batch.weights)
-        return Counts(encoding, classes, tables, totals)
+        bags = self.tokens.fold(counts.bags, batch) if self.tokens and counts.bags else None
+        return Counts(encoding, classes, tables, totals, bags)
 
     def merge(self, left: Counts, right: Counts) -> Counts:
         encoding, classes = left.encoding.union(right.encoding), left.classes.union(right.classes)
@@ -77,7 +81,8 @@ class Counting:
         totals = left.totals + right.totals
         dtype = np.result_type(left.tables.counts, right.tables.counts)
         tables = _gathered([left, right], encoding, classes, self.layout(encoding, classes, totals), dtype)
-        return Counts(encoding, classes, tables, totals)
+        bags = self.tokens.merge(left.bags, right.bags) if self.tokens and left.bags and right.bags else None
+        return Counts(encoding, classes, tables, totals, bags)
 
     def layout(self, encoding: Encoding, classes: Classes, totals: Totals) -> Layout:
         shape = Shape(self.scopes, encoding.sizes, len(classes))

@@ -16,6 +16,9 @@ from ..encoding.classes import Classes
 from ..encoding.encoders import Categories, Encoder, Intervals
 from ..encoding.encoding import Encoding
 from ..settings.values import is_count, is_number
+from ..text.counting import Bags
+from ..text.table import NO_CEILING, TokenTable
+from ..text.tokens import PAIRS, WORDS, buffers_of
 from .counts import Counts
 from .layout import Layout, Shape
 from .tables import Tables
@@ -49,6 +52,8 @@ def dump_counts(counts: Counts) -> Document:
         "features": [_dump_encoder(encoder) for encoder in encoding.encoders],
         "coarsened": encoding.coarsened,
         "identifiers": encoding.identifiers,
+        "bags": encoding.bags,
+        "tokens": counts.bags and _dump_tokens(counts.bags, counts.classes),
         "classes": _dump_values(counts.classes.categories.values),
         "totals": asdict(counts.totals),
         "scopes": tables.scopes,
@@ -67,14 +72,16 @@ def load_counts(document: Document) -> Counts:
     tables, totals = _load_tables(document, encoding.sizes, len(classes)), Totals(**document["totals"])
     ensure(is_count(totals.rows, 1) and is_count(totals.unlabelled, 0) and is_number(totals.weight, 0), "totals")
     _check_sums(tables, totals.weight)
-    return Counts(encoding, classes, tables, totals)
+    bags = None if document.get("tokens") is None else _load_tokens(document["tokens"], encoding, classes)
+    return Counts(encoding, classes, tables, totals, bags)
 
 
 def _load_encoding(document: Document, schema: Schema) -> Encoding:
-    encoders = tuple(map(_load_encoder, document["features"]))
-    encoding = Encoding(schema, encoders, tuple(document["coarsened"]), tuple(document["identifiers"]))
+    encoders, bags = tuple(map(_load_encoder, document["features"])), tuple(document.get("bags", ()))
+    encoding = Encoding(schema, encoders, tuple(document["coarsened"]), tuple(document["identifiers"]), bags)
     ensure(len(encoders) == len(set(schema.names)) == len(schema.names) and encoding.sizes.all(), "features")
-    ensure(all(is_count(j, 0, len(encoders) - 1) for j in encoding.coarsened + encoding.identifiers), "features")
+    ensure(all(is_count(j, 0, len(encoders) - 1) for j in encoding.coarsened + encoding.identifiers + bags), "features")
+    ensure(encoding == encoding.with_bags(bags), "features")
     return encoding
 
 
@@ -89,6 +96,43 @@ def _load_tables(document: Document, sizes: np.ndarray, n_classes: int) -> Table
     check_array(counts, "tables", dtype, (layout.dense_rows + len(keys), n_classes), least=0)
     ensure((np.diff(np.concatenate(([layout.dense_rows - 1], keys, [layout.lengths.sum()]))) > 0).all(), "keys")
     return Tables(layout, KeyedCounts.of(keys, counts))
+
+
+def _dump_tokens(bags: Bags, classes: Classes) -> list[Document]:
+    documents = []
+    for (j, gram), table in bags.tables.items():
+        data, offsets = buffers_of(table.spelt())
+        spellings = {"offsets": offsets - offsets[0], "bytes": data[offsets[0] : offsets[-1]]}
+        counts = bags.counts_by(classes, j, gram)
+        documents.append(
+            {"feature": j, "gram": gram, "ceiling": table.ceiling, "keys": table.keys, "counts": counts} | spellings
+        )
+    return documents
+
+
+def _load_tokens(documents: list[Document], encoding: Encoding, classes: Classes) -> Bags:
+    tables = {(own["feature"], own["gram"]): _load_token_table(own, len(classes)) for own in documents}
+    is_known = (is_count(j, 0) and j in encoding.bags and gram in (WORDS, PAIRS) for j, gram in tables)
+    ensure(
+        len(tables) == len(documents) and all(is_known) and all(own.counts.any() for own in tables.values()), "tokens"
+    )
+    return Bags(classes, tables)
+
+
+def _load_token_table(document: Document, n_classes: int) -> TokenTable:
+    keys, counts, ceiling, offsets, data = (
+        document[name] for name in ("keys", "counts", "ceiling", "offsets", "bytes")
+    )
+    ensure(is_count(ceiling, 0, NO_CEILING), "tokens")
+    check_array(keys, "tokens", np.int64, (None,), least=0, most=ceiling)
+    check_array(counts, "tokens", np.float64, (None, n_classes), least=0)
+    n_buckets, n_spelt = len(counts) - len(keys), len(keys) * (document["gram"] == WORDS)
+    ensure((np.diff(keys) > 0).all() and n_buckets >= 0 and n_buckets.bit_count() == (ceiling < NO_CEILING), "tokens")
+    check_array(data, "tokens", np.uint8, (None,))
+    check_array(offsets, "tokens", np.int64, (n_spelt + 1,), least=0, most=len(data))
+    ensure((np.diff(offsets) >= 0).all(), "tokens")
+    spelt = pa.Array.from_buffers(pa.large_binary(), n_spelt, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    return TokenTable(KeyedCounts.of(keys, counts), [spelt] if n_spelt else [], ceiling)
 
 
 def _check_sums(tables: Tables, weight: float) -> None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from .batch import Batch, check_weights, column_of, width_of
 from .text import as_dictionary
-from .values import canonical, concatenate, holds_text, is_missing
+from .values import canonical, concatenate, holds_lists, holds_text, is_missing
 
 MAX_ROWS, MAX_BYTES = 1 << 18, 64_000_000
 
@@ -74,8 +74,10 @@ class KeptRows:
 
 def _n_bytes(batch: Batch) -> int:
     columns = batch.features if isinstance(batch.features, list) else []
-    lengths = (pc.binary_length(column.dictionary).take(column.indices) for column in columns if holds_text(column))
-    return 8 * len(batch) * width_of(batch.features) + sum(pc.sum(own).as_py() or 0 for own in lengths)
+    items = [column.flatten() for column in columns if holds_lists(column)]
+    lengths = (pc.binary_length(own.dictionary).take(own.indices) for own in columns + items if holds_text(own))
+    n_values = len(batch) * width_of(batch.features) + sum(map(len, items))
+    return 8 * n_values + sum(pc.sum(own).as_py() or 0 for own in lengths)
 
 
 def _weights(batch: Batch) -> np.ndarray:
@@ -96,6 +98,8 @@ def _joined(chunks: list[pa.Array]) -> pa.Array:
     """One column, with NaN as null, and no text in its dictionary that none of its rows holds."""
     masked = (chunk if (missing := is_missing(chunk)) is None else _masked(chunk, missing) for chunk in chunks)
     column = concatenate(list(masked))
+    if holds_lists(column):
+        return pa.LargeListArray.from_arrays(column.offsets, _joined([column.values]), mask=column.is_null())
     return as_dictionary(column.dictionary_decode()) if holds_text(column) else column
 
 
@@ -107,6 +111,7 @@ def _row_groups(batch: Batch) -> np.ndarray:
     """A number for each row, below the number of rows, which equal rows share."""
     groups = np.zeros(len(batch), np.int64)
     for column in (*batch.features, batch.labels):
+        column = pa.array(map(repr, column.to_pylist())) if holds_lists(column) else column  # Arrow hashes no lists
         codes = column.dictionary_encode().indices.cast(pa.int64()).fill_null(len(batch)).to_numpy()
         groups = np.unique(groups * (len(batch) + 1) + codes, return_inverse=True)[1]
     return groups

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from .values import canonical, value_type
+from .values import canonical, is_readable, value_type
 from .zones import on_clock_of
 
 
@@ -24,8 +24,8 @@ class Schema:
     def __post_init__(self) -> None:
         if not len(self.features):
             raise ValueError("X has no feature columns.")
-        for field in (*self.features, self.label):
-            if pa.types.is_nested(value_type(field.type)):
+        for field in (*self.features, label := self.label):
+            if pa.types.is_nested(value_type(field.type)) and (field is label or not is_readable(field.type)):
                 raise ValueError(f"Column {field.name!r} is nested ({field.type}). Flatten it or leave it out.")
 
     @cached_property
@@ -72,6 +72,20 @@ def as_names(columns: Sequence[str]) -> list[str]:
 
 def positional_names(n_columns: int) -> list[str]:
     return [f"x{j}" for j in range(n_columns)]
+
+
+def listed_features(schema: Schema, listed: Any, setting: str) -> frozenset[int]:
+    """The features that a setting lists, by name or position."""
+    chosen = set()
+    for entry in () if listed is None else list(listed):
+        if isinstance(entry, str):
+            require_columns([entry], schema.names, setting)
+            chosen.add(schema.names.index(entry))
+        elif entry < len(schema.names):
+            chosen.add(int(entry))
+        else:
+            raise ValueError(f"{setting} lists position {entry}, but there are {len(schema.names)} features.")
+    return frozenset(chosen)
 
 
 def require_columns(wanted: Iterable[str], available: Sequence[str], role: str) -> None:

@@ -1,6 +1,7 @@
 """Identity by value: whatever its width or encoding, a column becomes numbers or text.
 
 A canonical column is an Arrow array of bool, int64, uint64, float64 or microseconds, a dictionary of text, or nulls.
+It may also hold large lists of one of those, or the vectors of `vectors.py`.
 A vocabulary is a sorted NumPy array of its distinct values, with times held as integers and text as objects.
 """
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .text import TEXT, as_dictionary, is_text
+from .vectors import is_list, is_vectors
 
 NO_VALUES = np.empty(0, np.int64)
 _WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.uint64(), pa.float64())
@@ -75,9 +77,34 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return _microseconds(column)
     if pa.types.is_decimal(type_):
         return _from_decimal(column)
-    if pa.types.is_nested(type_):
+    if not is_readable(type_):
         raise ColumnError(f"it is nested ({type_}). Flatten it or leave it out.")
+    if is_list(type_):
+        return _lists_of(pc.list_value_length(column), canonical(column.flatten()))
+    if is_vectors(type_):
+        return column
     return column.cast(pa.float64() if pa.types.is_floating(type_) else pa.int64())
+
+
+def is_readable(type_: pa.DataType) -> bool:
+    """Whether a type is flat, a list of flat values, or a vector."""
+    if is_list(type_ := value_type(type_)):
+        return not pa.types.is_nested(value_type(type_.value_type))
+    return is_vectors(type_) or not pa.types.is_nested(type_)
+
+
+def _lists_of(lengths: pa.Array, items: pa.Array) -> pa.Array:
+    """A null length makes a null list."""
+    bounds = np.concatenate(([0], np.cumsum(lengths.fill_null(0).to_numpy(), dtype=np.int64)))
+    return pa.LargeListArray.from_arrays(bounds, items, mask=lengths.is_null() if lengths.null_count else None)
+
+
+def _concatenate_lists(chunks: list[pa.Array]) -> pa.Array:
+    if not all(holds_lists(chunk) or chunk.type == pa.null() for chunk in chunks):
+        raise ColumnError("it holds lists in some rows and single values in others. Make them all lists.")
+    lists = [chunk if holds_lists(chunk) else pa.nulls(len(chunk), pa.large_list(pa.null())) for chunk in chunks]
+    lengths = pa.concat_arrays([pc.list_value_length(chunk) for chunk in lists])
+    return _lists_of(lengths, concatenate([chunk.flatten() for chunk in lists]))
 
 
 def _is_plain_dictionary(column: pa.DictionaryArray) -> bool:
@@ -87,6 +114,8 @@ def _is_plain_dictionary(column: pa.DictionaryArray) -> bool:
 
 
 def concatenate(chunks: list[pa.Array]) -> pa.Array:
+    if any(map(holds_lists, chunks)):
+        return _concatenate_lists(chunks)
     types = {chunk.type for chunk in chunks}
     type_ = max(types, key=lambda type_: _WIDENING.index(type_) if type_ in _WIDENING else len(_WIDENING))
     if {pa.int64(), pa.uint64()} <= types:
@@ -131,9 +160,13 @@ def holds_text(column: pa.Array) -> bool:
     return isinstance(column, pa.DictionaryArray)
 
 
+def holds_lists(column: pa.Array) -> bool:
+    return isinstance(column, pa.LargeListArray)
+
+
 def dtype_of(column: pa.Array) -> np.dtype:
     """The type of the column's vocabulary, unless that is of whole floats."""
-    if holds_text(column):
+    if holds_text(column) or holds_lists(column):
         return np.dtype(object)
     return np.dtype(np.int64 if time_kind(column.type) else column.type.to_pandas_dtype())
 
@@ -201,6 +234,8 @@ def in_single_precision(values: np.ndarray) -> np.ndarray:
 def vocabulary(column: pa.Array) -> np.ndarray:
     if column.null_count == len(column):
         return NO_VALUES
+    if pa.types.is_nested(column.type):
+        raise ColumnError(f"it is nested ({column.type}), where single values are expected.")
     if holds_text(column):
         used = column.dictionary.take(column.indices.unique().drop_null())
         return np.unique(used.to_numpy(zero_copy_only=False))

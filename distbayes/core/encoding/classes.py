@@ -71,6 +71,11 @@ class Classes:
             categories = self.categories.union(other.categories)
         return type(self)(self.name, min(self.type, other.type, key=_preference), categories)
 
+    def among(self, others: Self) -> tuple[Self, np.ndarray]:
+        """Those of these classes that are among the others, and which they are."""
+        kept = np.isin(self.categories.values, others.categories.values)
+        return type(self)(self.name, self.type, Categories(self.categories.values[kept])), kept
+
     def codes_in(self, wider: Self) -> np.ndarray:
         return self.categories.codes_in(wider.categories)
 

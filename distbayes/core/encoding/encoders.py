@@ -223,6 +223,8 @@ def check_kind(encoder: Encoder, fitted: pa.DataType, column: pa.Array) -> None:
 
     This is the one check of served types: every prediction, evaluation and update encodes its rows.
     """
+    if pa.types.is_nested(column.type) and has_values(encoder):
+        raise ColumnError("it held single values in the rows fitted, but holds lists here.")
     given = "text" if holds_text(column) else time_kind(column.type) or "numbers"
     expected = "text" if encoder.edges.dtype == object else time_kind(fitted) or "numbers"
     if given == expected or not len(encoder.edges):

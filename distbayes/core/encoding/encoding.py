@@ -1,7 +1,7 @@
 """The encoders of all the features."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -37,11 +37,22 @@ class Encoding:
     encoders: tuple[Any, ...]  # each an `Encoder`
     coarsened: tuple[int, ...] = ()  # the features that were given fewer codes, to save memory
     identifiers: tuple[int, ...] = ()  # the features in which no value recurs enough to be a category
+    bags: tuple[int, ...] = ()  # the features of text, lists or counts, which a term of their own scores
 
     @classmethod
     def blank(cls, schema: Schema) -> Self:
         """The encoding that has seen no value yet."""
         return cls(schema, (Categories(NO_VALUES),) * len(schema.names))
+
+    def with_bags(self, bags: tuple[int, ...]) -> Self:
+        """To the tables these features are always missing, so that all their rows have one code."""
+        chosen, always_missing = set(bags), Categories(NO_VALUES, missing=True)
+        encoders = tuple(always_missing if j in chosen else own for j, own in enumerate(self.encoders))
+        return replace(self, encoders=encoders, bags=bags)
+
+    @cached_property
+    def _encoded(self) -> list[int]:
+        return sorted({*range(len(self.encoders))} - {*self.bags})
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -49,8 +60,8 @@ class Encoding:
 
     @cached_property
     def inert(self) -> np.ndarray:
-        """Which features are identifiers and nothing else. They take no part in the scores."""
-        return np.isin(np.arange(len(self.encoders)), self.identifiers) & (self.sizes == 1)
+        """Which features are bags, or identifiers and nothing else. Their codes take no part in the scores."""
+        return np.isin(np.arange(len(self.encoders)), self.identifiers + self.bags) & (self.sizes == 1)
 
     @cached_property
     def _value_types(self) -> list[pa.DataType]:
@@ -73,7 +84,9 @@ class Encoding:
         if isinstance(features, Records):
             return self.for_records.encode(features)
         codes = np.empty((len(self.encoders), length_of(features)), self.code_type)
-        singly: Iterable[int] = range(len(self.encoders))
+        singly = self._encoded
+        if self.bags:
+            codes[list(self.bags)] = 0
         if isinstance(features, np.ndarray):
             packs, singly = self._matrix_plan(features.dtype)
             for rules in packs:
@@ -89,7 +102,8 @@ class Encoding:
         if dtype not in self._matrix_plans:
             packs: dict[np.dtype, dict[int, Encoder]] = defaultdict(dict)
             others = []
-            for j, encoder in enumerate(self.encoders):
+            for j in self._encoded:
+                encoder = self.encoders[j]
                 is_plain = takes_numbers(encoder) and not has_fractions(encoder) and not time_kind(self._value_types[j])
                 if is_plain and {dtype.kind, encoder.edges.dtype.kind} != {"i", "u"}:
                     packs[np.result_type(dtype, encoder.edges)][j] = encoder

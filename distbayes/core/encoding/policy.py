@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pyarrow as pa
 
-from ..data.schema import Schema, require_columns
+from ..data.schema import Schema, listed_features
 from ..data.text import is_text
 from ..data.values import all_whole, value_type
 from ..settings.classifiers import AUTO_CATEGORIES, DiscreteSettings, Settings
@@ -73,14 +73,4 @@ def categorical_features(schema: Schema, listed: object) -> frozenset[int]:
         for j, type_ in enumerate(schema.features.types)
         if pa.types.is_dictionary(type_) or pa.types.is_boolean(type_) or is_text(value_type(type_))
     }
-    for entry in () if listed is None else np.asarray(listed, object):
-        if isinstance(entry, str):
-            require_columns([entry], schema.names, "categorical_features")
-            chosen.add(schema.names.index(entry))
-        elif entry < len(schema.names):
-            chosen.add(int(entry))
-        else:
-            raise ValueError(
-                f"categorical_features lists position {entry}, but there are {len(schema.names)} features."
-            )
-    return frozenset(chosen)
+    return listed_features(schema, listed, "categorical_features") | chosen

@@ -50,8 +50,8 @@ def warn_of_pooling(counts: Counts, already: Counts | None = None) -> None:
     if names := [name for name in _almost_wholly_pooled(counts) if name not in named]:
         warnings.warn(
             f"Almost all values of {', '.join(map(repr, names))} are too rare for a category of their own, and are "
-            "pooled. Cast dates or numbers that are held as text to their own type, exclude identifiers, or raise "
-            "max_categories.",
+            "pooled. Cast dates or numbers that are held as text to their own type, exclude identifiers, name "
+            "free text in text_features, or raise max_categories.",
             stacklevel=2,
         )
 

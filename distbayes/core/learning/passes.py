@@ -14,11 +14,13 @@ from ..encoding.encoders import has_values
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..settings.classifiers import AUTO_CATEGORIES, Settings
+from ..text.counting import Bags
 from .checks import check_labels, check_rows, check_same_rows
 from .columns import describe_columns
 from .profile import Profile
 from .singles import singles_from_profile
 from .survey import Survey
+from .text_survey import survey_with_text
 
 
 def count_all(schema: Schema, settings: Settings, arity: int) -> Learner[Counts]:
@@ -30,25 +32,33 @@ def count_all(schema: Schema, settings: Settings, arity: int) -> Learner[Counts]
 class Surveyed:
     """What the first pass found, from which a learner can go on to count whichever tables it needs."""
 
-    def __init__(self, survey: Survey, found: Counts | Profile, refine_cuts: bool) -> None:
+    def __init__(
+        self, survey: Survey, found: Counts | Profile, text: tuple[int, ...], bags: Bags, refine_cuts: bool
+    ) -> None:
+        self._text, self._bags = text, bags if text else None
+        if isinstance(found, Counts) and text:
+            found = replace(found, encoding=found.encoding.with_bags(text), bags=bags)
         self._survey, self._found, self._refine_cuts = survey, found, refine_cuts
         self._columns: list[ColumnProfile] = []  # described when first needed
         self._cap = AUTO_CATEGORIES  # on the bins and categories of the settings left on "auto"
 
     @classmethod
-    def learn(cls, schema: Schema, settings: Settings, arity: int, refine_cuts: bool = True) -> Learner[Self]:
+    def learn(
+        cls, schema: Schema, settings: Settings, arity: int, refine_cuts: bool = True, word_pairs: bool = False
+    ) -> Learner[Self]:
         """The survey already counts every set of `arity` features, if no column needs cutting or pooling.
 
-        Without `refine_cuts`, no pass is spent on the rank error of cuts.
+        Without `refine_cuts`, no pass is spent on the rank error of cuts. The tokens of text features are always
+        counted by the survey, and with `word_pairs` so are the pairs of neighbouring words.
         """
         survey = Survey(Policy.of(schema, settings), arity)
         check_table_count(len(schema.names), arity)
-        found = yield survey
+        found, text, bags = yield from survey_with_text(survey, settings, word_pairs)
         check_rows(found.totals, found.classes.name, "fit")
         check_labels(found.classes, found.totals, settings)
         if isinstance(found, Counts) and _may_hold_identifiers(found, survey.policy):
             found = survey.profile(found)
-        return cls(survey, found, refine_cuts)
+        return cls(survey, found, text, bags, refine_cuts)
 
     def count_all(self) -> Learner[Counts]:
         """The tables that the survey set out to count, which take no further pass if it managed."""
@@ -74,7 +84,7 @@ class Surveyed:
             return singles
         counts = yield counting
         check_same_rows(self._found, counts, same_values=counts.encoding == encoding)
-        return counts
+        return replace(counts, bags=self._bags)
 
     def _capped_encoding(self) -> Learner[Encoding]:
         found = self._found
@@ -90,7 +100,7 @@ class Surveyed:
             self._columns = yield from describe_columns(self._survey.profile(self._found), policy, self._refine_cuts)
         encoders = tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns))
         identifiers = tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
-        return Encoding(policy.schema, encoders, identifiers=identifiers)
+        return Encoding(policy.schema, encoders, identifiers=identifiers).with_bags(self._text)
 
 
 def _may_hold_identifiers(counts: Counts, policy: Policy) -> bool:

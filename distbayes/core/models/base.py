@@ -25,6 +25,9 @@ from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
 from ..settings.classifiers import Settings
 from ..settings.values import parse_size
+from ..text.counting import Bags, TokenCounting
+from ..text.shrinkage import ShrunkenTokens
+from ..text.term import multinomial_term
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class Model(ABC):
     arity: ClassVar[int]  # the model counts every set of this many features, unless it has its own `scopes`
     is_symmetric: ClassVar[bool] = False  # whether every feature is a parent of every other
     has_choices: ClassVar[bool] = True  # whether a fit chooses cuts, pooling or a structure, which updates then keep
+    word_pairs: ClassVar[bool] = False  # whether it counts the pairs of neighbouring words in text
 
     def __post_init__(self) -> None:
         self.counts.tables.store.sort()  # so that the model does not depend on the order of the rows
@@ -68,13 +72,17 @@ class Model(ABC):
     def raw_terms(self) -> list[RawTerm]:
         return []
 
+    def text_term(self, bags: Bags) -> RawTerm:
+        counts = self.counts
+        return multinomial_term(bags, counts.classes, counts.encoding, self.smoothing.alpha, counts.totals.unit)
+
     def scores(self) -> Scores:
         classes, smoothing = self.counts.classes, self.smoothing
         return Scores(
             encoding=self.counts.encoding,
             n_classes=len(classes),
             form=self.form(),
-            raw_terms=self.raw_terms(),
+            raw_terms=self.raw_terms() + ([self.text_term(self.counts.bags)] if self.counts.bags else []),
             prior_shift=prior_shift(self.settings, classes, smoothing.class_counts, smoothing.log_prior),
             refuse_unseen=self.settings.handle_unknown == "error",
             threshold=self.settings.threshold if len(classes) == 2 else None,
@@ -102,7 +110,7 @@ class Model(ABC):
 
     @property
     def nbytes(self) -> int:
-        return self.counts.tables.store.nbytes
+        return self.counts.tables.store.nbytes + (self.counts.bags.nbytes if self.counts.bags else 0)
 
     @property
     def coarsened(self) -> list[int]:
@@ -115,9 +123,20 @@ class Model(ABC):
         n_features = len(self.schema.names)
         return np.argwhere(~np.eye(n_features, dtype=bool)) if self.is_symmetric else np.empty((0, 2), np.int64)
 
+    def bag_treatments(self) -> dict[int, str]:
+        """How each feature of text, lists or counts is taken, in a few words."""
+        bags = self.counts.bags
+        return {j: bags.treatment(j) for j in self.counts.encoding.bags} if bags else {}
+
     def information(self) -> np.ndarray:
         """I(X_i; Y) for each feature."""
-        return mutual_information(self.counts)
+        information, counts = mutual_information(self.counts), self.counts
+        if counts.bags:
+            for j, own in ShrunkenTokens(counts.bags, counts.classes, counts.totals.unit).information(
+                counts.class_counts()
+            ):
+                information[j] = own
+        return information
 
     def dependencies(self) -> np.ndarray:
         """I(X_i; X_j | Y) for each pair of features."""
@@ -134,7 +153,9 @@ class Model(ABC):
     def counting(self) -> Counting:
         """The aggregate that counts more rows as these were counted."""
         budget = parse_size(self.settings.max_table_size)
-        return Counting(self.counts.encoding, self.counts.classes, self.scopes, budget)
+        encoding = self.counts.encoding
+        tokens = TokenCounting(self.schema, encoding.bags, self.word_pairs, budget) if self.counts.bags else None
+        return Counting(encoding, self.counts.classes, self.scopes, budget, tokens=tokens)
 
     def with_counts(self, counts: Counts) -> Self:
         return self.of_counts(counts, self.settings)
@@ -152,7 +173,10 @@ class Model(ABC):
         if not removed.totals.rows:
             return self
         keep_classes = self.settings.class_prior is not None or isinstance(self.settings.class_weight, Mapping)
-        return self.with_counts(subtract(self.counts, removed, counting.budget, keep_classes))
+        rest = subtract(self.counts, removed, counting.budget, keep_classes)
+        if counting.tokens and self.counts.bags:
+            rest = replace(rest, bags=counting.tokens.subtract(self.counts.bags, removed.bags, rest.classes))
+        return self.with_counts(rest)
 
     def with_model(self, other: Self) -> Self:
         return self.with_counts(self.counting().merge(self.counts, other.counts))

@@ -16,6 +16,9 @@ MODELS = {
     "a2de": "averaged.A2DE",
     "hnb": "hidden.HiddenNaiveBayes",
     "flexible-nb": "flexible.model.FlexibleNaiveBayes",
+    "multinomial-nb": "multinomial.model.Multinomial",
+    "complement-nb": "multinomial.model.Complement",
+    "bernoulli-nb": "multinomial.model.Bernoulli",
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from .declaration import Declaration, Shapes, declarations, setting
 from .values import (
@@ -10,12 +10,15 @@ from .values import (
     are_columns,
     are_probabilities,
     is_count,
+    is_flag,
     is_list,
     is_number,
     is_one_of,
     parse_class_weight,
+    parse_flag,
     parse_list,
     parse_size,
+    parse_value,
 )
 
 AUTO_CATEGORIES = 256
@@ -73,6 +76,14 @@ class Settings:
         accepts="a list of column names or positions",
         is_valid=lambda listed: listed is None or are_columns(listed),
         column_option="--categorical",
+    )
+    text_features: Sequence[str | int] | Literal["auto"] | None = setting(
+        "auto",
+        Shapes.ENCODING,
+        "Columns of free text, each taken as a bag of words. 'auto' finds those of varied values of several words.",
+        accepts="'auto', None or a list of column names or positions",
+        is_valid=lambda listed: is_one_of(listed, "auto", None) or are_columns(listed),
+        from_text=lambda text: parse_value(text) if text.lower() in ("auto", "none") else text.split(","),
     )
     max_categories: int | Literal["auto"] | None = setting(
         "auto",
@@ -157,6 +168,51 @@ class FlexibleSettings(Settings):
         "The least width of those kernels, in standard deviations of the feature.",
         accepts="above 0",
         is_valid=lambda width: is_number(width, 1e-30),
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CountSettings(Settings):
+    """What the classifiers of counts take. A class variable fixes a setting that does not apply."""
+
+    categorical_features: ClassVar[None] = None  # type: ignore[misc]
+    text_features: ClassVar[None] = None  # type: ignore[misc]
+    max_categories: ClassVar[None] = None  # type: ignore[misc]
+    handle_unknown: ClassVar[Literal["ignore"]] = "ignore"  # type: ignore[misc]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MultinomialSettings(CountSettings):
+    fit_prior: bool | Literal["smoothed"] = setting(
+        True,
+        Shapes.SCORES,
+        "Whether the prior of a model of counts is each class's share of the rows, equal, or smoothed as in MLlib.",
+        accepts="True, False or 'smoothed'",
+        is_valid=lambda choice: is_flag(choice) or is_one_of(choice, "smoothed"),
+        from_text=parse_flag,
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ComplementSettings(CountSettings):
+    norm: bool = setting(
+        False,
+        Shapes.SCORES,
+        "Whether complement naive Bayes scales each class's weights to sum to 1.",
+        accepts="True or False",
+        is_valid=is_flag,
+        from_text=parse_flag,
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BernoulliSettings(MultinomialSettings):
+    binarize: float | None = setting(
+        0.0,
+        Shapes.ENCODING,
+        "The count above which Bernoulli naive Bayes takes a column as present. None is for counts of 0 and 1.",
+        accepts="None, or 0 or more",
+        is_valid=lambda threshold: threshold is None or is_number(threshold, 0),
     )
 
 

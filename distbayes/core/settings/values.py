@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Hashable, Mapping, Set
 from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
@@ -22,6 +22,10 @@ def is_number(value: Any, least: float = -math.inf, most: float = math.inf) -> b
 
 def is_count(value: Any, least: float, most: float = math.inf) -> bool:
     return isinstance(value, Integral) and is_number(value, least, most)
+
+
+def is_flag(value: Any) -> bool:
+    return isinstance(value, Hashable) and value in (True, False)
 
 
 def is_one_of(value: Any, *choices: str | None) -> bool:
@@ -64,6 +68,10 @@ def parse_value(text: str) -> Any:
         with suppress(ValueError):
             return number(text)
     return None if text.lower() == "none" else text
+
+
+def parse_flag(text: str) -> Any:
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def parse_list(text: str) -> list[Any]:

@@ -137,12 +137,17 @@ def _differences(left: Model, right: Model, same_choices: bool) -> Iterator[str]
     """Whatever keeps the counts of two models from meaning the same."""
     for name, ours in vars(left.settings).items():
         theirs = getattr(right.settings, name)
-        if name not in ("max_table_size", "categorical_features", "exclude") and not np.array_equal(ours, theirs):
+        if name not in ("max_table_size", "categorical_features", "text_features", "exclude") and not np.array_equal(
+            ours, theirs
+        ):
             yield f"different {name}: {ours!r} and {theirs!r}"
     if len(labels := {left.counts.classes.name, right.counts.classes.name} - {UNNAMED_LABEL}) > 1:
         yield f"different labels: {sorted(labels)}"
     if left.schema.names != right.schema.names:
         yield f"different features: {left.schema.names} and {right.schema.names}"
+    bags = [[model.schema.names[j] for j in model.counts.encoding.bags] for model in (left, right)]
+    if same_choices and bags[0] != bags[1]:
+        yield f"different text features: {bags[0]} and {bags[1]}. Name them in text_features, or use partial_fit"
     for j, name in enumerate(left.schema.names):
         ours, theirs = (value_type(model.schema.features.field(j).type) for model in (left, right))
         if pa.null() not in (ours, theirs) and time_kind(ours) != time_kind(theirs):

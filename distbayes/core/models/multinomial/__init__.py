@@ -1,0 +1,1 @@
+"""Naive Bayes for matrices of counts: multinomial, complement and Bernoulli."""

@@ -1,0 +1,52 @@
+"""A Dask Array, of dense or sparse blocks, as one column of vectors."""
+
+from typing import Any
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pyarrow as pa
+
+from ..core.contracts.output import ArrayOutput, Output
+from ..core.contracts.source import Source
+from ..core.data.frames import label_name
+from ..core.data.schema import Schema
+from ..core.data.vectors import VECTORS, vector_table
+from .graph import DaskDataset, shared
+from .pairing import fold_by_position
+
+
+class DaskVectorSource(Source):
+    named = False
+
+    def __init__(self, array: da.Array) -> None:
+        self._array, self.columns, self.all_columns = array, [VECTORS], [VECTORS]
+
+    def _tables(self) -> list[Any]:
+        return [dask.delayed(_side_by_side)(list(blocks)) for blocks in self._array.to_delayed()]
+
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
+        label_field = pa.field(label_name(label), pa.null())  # the first batch shows the type
+        schema = Schema(pa.schema({VECTORS: pa.large_list(pa.float64())}), label_field, named=False)
+        lengths = None if np.isnan(self._array.shape[0]) else self._array.chunks[0]
+        return DaskDataset(schema, fold_by_position(self._tables(), lengths, features, label, weight))
+
+    def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
+        shipped = shared(output)
+        if not isinstance(output, ArrayOutput):
+            frames = [shipped.to_pandas(table) for table in self._tables()]
+            return dd.from_delayed(frames, output.to_pandas(pa.table({})), verify_meta=False)
+        meta, blocks = output.allocate(0), zip(self._tables(), self._array.chunks[0], strict=True)
+        return da.concatenate(
+            [da.from_delayed(shipped.to_numpy(table), (n, *meta.shape[1:]), meta=meta) for table, n in blocks]
+        )
+
+
+def _side_by_side(blocks: list[Any]) -> pa.Table:
+    """One row of blocks as a table. Dask's own rechunking cannot join SciPy's sparse arrays."""
+    from scipy import sparse
+
+    if len(blocks) > 1:
+        blocks = [sparse.hstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.hstack(blocks)]
+    return vector_table(blocks[0])
