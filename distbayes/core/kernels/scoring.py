@@ -208,9 +208,9 @@ def score_pairs(
             for b in range(len(bundle_starts)):
                 columns[r, b] = bundle_starts[b] * n_classes
         for f in range(n_features):
-            own, b, stride = codes[f, start:], uint64(bundle_of[f]), strides[f] * n_classes
+            own, bundle, stride = codes[f, start:], uint64(bundle_of[f]), strides[f] * n_classes
             for r in range(n_rows):
-                columns[r, b] += own[r] * stride
+                columns[r, bundle] += own[r] * stride
         for f in range(n_features):
             own, total = codes[f, start:], sums[f]
             for r in range(n_rows):
