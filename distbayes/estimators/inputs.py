@@ -17,7 +17,9 @@ from ..core.contracts.served import served
 from ..core.contracts.source import Source
 from ..core.data.frames import is_pandas, is_polars, to_column
 from ..core.data.schema import Schema, require_columns
-from ..core.data.vectors import check_sparse_width
+from ..core.data.text import is_text
+from ..core.data.values import value_type
+from ..core.data.vectors import check_sparse_width, is_list
 from ..core.reading.formats import open_scan
 from ..core.reading.scan import Scan
 from ..memory import MemorySource
@@ -68,6 +70,14 @@ def _is_dask(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__")
 
 
+def _is_series_of_text(X: Any) -> bool:
+    """A series of strings or lists can only be one feature, whereas one of numbers might be one row."""
+    if not hasattr(X, "to_frame") or len(X.shape) != 1:
+        return False
+    type_ = value_type(to_column(X, "X").type)
+    return is_text(type_) or is_list(type_)
+
+
 def refuse_wide_sparse(X: Any, estimator: str) -> None:
     if sparse.issparse(getattr(X, "_meta", X) if _is_dask(X) else X):
         check_sparse_width(X.shape[-1], estimator)
@@ -76,6 +86,8 @@ def refuse_wide_sparse(X: Any, estimator: str) -> None:
 def _in_memory(X: Any) -> Any:
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and X.size:
         return X
+    if _is_series_of_text(X):
+        return X.to_frame()
     if is_polars(X) or ((is_pandas(X) or np.ma.isMaskedArray(X)) and X.ndim == 2):
         return X
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:

@@ -52,6 +52,6 @@ def multinomial_scores(train, test, column, alpha=1.0):
 def view_bags(bags):
     """Everything in the token counts, as plain values."""
     return bags.classes.categories, {
-        name: (table.ceiling, table.keys.tolist(), table.spelt().to_pylist(), table.counts.tolist())
+        name: (table.ceiling, table.present, table.keys.tolist(), table.spelt().to_pylist(), table.counts.tolist())
         for name, table in bags.tables.items()
     }

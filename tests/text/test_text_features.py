@@ -230,3 +230,10 @@ def test_damaged_token_counts_are_refused(tmp_path, few_tokens):
         rewrite(tmp_path / "bad", change)
         with pytest.raises(ValueError, match="corrupt"):
             distbayes.load(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("convert", [pa.ChunkedArray.to_pandas, pl.from_arrow])
+def test_a_series_of_text_is_one_feature(convert):
+    model = NaiveBayesClassifier().fit(convert(TRAIN["review"]), TRAIN["label"])
+    expected = NaiveBayesClassifier().fit(TRAIN.select(["review", "label"]), "label")
+    np.testing.assert_array_equal(model.predict_proba(convert(TEST["review"])), expected.predict_proba(TEST))

@@ -105,7 +105,15 @@ def _dump_tokens(bags: Bags, classes: Classes) -> list[Document]:
         spellings = {"offsets": offsets - offsets[0], "bytes": data[offsets[0] : offsets[-1]]}
         counts = bags.counts_by(classes, j, gram)
         documents.append(
-            {"feature": j, "gram": gram, "ceiling": table.ceiling, "keys": table.keys, "counts": counts} | spellings
+            {
+                "feature": j,
+                "gram": gram,
+                "ceiling": table.ceiling,
+                "present": table.present,
+                "keys": table.keys,
+                "counts": counts,
+            }
+            | spellings
         )
     return documents
 
@@ -123,7 +131,7 @@ def _load_token_table(document: Document, n_classes: int) -> TokenTable:
     keys, counts, ceiling, offsets, data = (
         document[name] for name in ("keys", "counts", "ceiling", "offsets", "bytes")
     )
-    ensure(is_count(ceiling, 0, NO_CEILING), "tokens")
+    ensure(is_count(ceiling, 0, NO_CEILING) and is_number(document["present"], 0), "tokens")
     check_array(keys, "tokens", np.int64, (None,), least=0, most=ceiling)
     check_array(counts, "tokens", np.float64, (None, n_classes), least=0)
     n_buckets, n_spelt = len(counts) - len(keys), len(keys) * (document["gram"] == WORDS)
@@ -132,7 +140,7 @@ def _load_token_table(document: Document, n_classes: int) -> TokenTable:
     check_array(offsets, "tokens", np.int64, (n_spelt + 1,), least=0, most=len(data))
     ensure((np.diff(offsets) >= 0).all(), "tokens")
     spelt = pa.Array.from_buffers(pa.large_binary(), n_spelt, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-    return TokenTable(KeyedCounts.of(keys, counts), [spelt] if n_spelt else [], ceiling)
+    return TokenTable(KeyedCounts.of(keys, counts), [spelt] if n_spelt else [], ceiling, document["present"])
 
 
 def _check_sums(tables: Tables, weight: float) -> None:

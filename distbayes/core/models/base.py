@@ -25,9 +25,9 @@ from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
 from ..settings.classifiers import Settings
 from ..settings.values import parse_size
-from ..text.counting import Bags, TokenCounting
+from ..text.counting import TokenCounting
 from ..text.shrinkage import ShrunkenTokens
-from ..text.term import multinomial_term
+from ..text.term import BagTerm, multinomial_term
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +72,12 @@ class Model(ABC):
     def raw_terms(self) -> list[RawTerm]:
         return []
 
-    def text_term(self, bags: Bags) -> RawTerm:
-        counts = self.counts
-        return multinomial_term(bags, counts.classes, counts.encoding, self.smoothing.alpha, counts.totals.unit)
+    @cached_property
+    def bag_term(self) -> BagTerm | None:
+        """What the features of text, lists or counts add to the score, if there are any."""
+        if not (counts := self.counts).bags:
+            return None
+        return multinomial_term(counts.bags, counts.classes, counts.encoding, self.smoothing.alpha, counts.totals.unit)
 
     def scores(self) -> Scores:
         classes, smoothing = self.counts.classes, self.smoothing
@@ -82,7 +85,7 @@ class Model(ABC):
             encoding=self.counts.encoding,
             n_classes=len(classes),
             form=self.form(),
-            raw_terms=self.raw_terms() + ([self.text_term(self.counts.bags)] if self.counts.bags else []),
+            raw_terms=self.raw_terms() + ([self.bag_term] if self.bag_term else []),
             prior_shift=prior_shift(self.settings, classes, smoothing.class_counts, smoothing.log_prior),
             refuse_unseen=self.settings.handle_unknown == "error",
             threshold=self.settings.threshold if len(classes) == 2 else None,

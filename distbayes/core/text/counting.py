@@ -98,7 +98,7 @@ class TokenCounting:
 
     def subtract(self, bags: Bags, removed: Bags, remaining: Classes) -> Bags:
         """`bags` less `removed`, for the classes that remain. Tokens that are left with no count disappear."""
-        negated = {name: table.with_counts(-table.counts) for name, table in removed.tables.items()}
+        negated = {name: table.negated() for name, table in removed.tables.items()}
         rest = self.merge(bags, replace(removed, tables=negated))
         classes, kept = rest.classes.among(remaining)
         tables = {}

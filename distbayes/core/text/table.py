@@ -30,6 +30,7 @@ class TokenTable:
     store: KeyedCounts  # its direct rows are the buckets: none, or a power of two
     spellings: list[pa.Array]  # of the keys, in order; pairs are not spelt
     ceiling: int = NO_CEILING
+    present: float = 0.0  # the weight of the rows that held a token
 
     @classmethod
     def empty(cls, n_classes: int) -> Self:
@@ -77,6 +78,11 @@ class TokenTable:
                 examples[numbers - n_known] = new
                 self.spellings.append(pc.binary_slice(tokens.spelt(examples), 0, _LONGEST_SPELLING))
         tally_sparse(tokens.bounds, rows, None, labels, weights, self.counts)
+        has_tokens = np.diff(tokens.bounds) > 0
+        self.present += float(np.count_nonzero(has_tokens) if weights is None else weights[has_tokens].sum())
+
+    def negated(self) -> Self:
+        return replace(self.with_counts(-self.counts), present=-self.present)
 
     def with_counts(self, counts: np.ndarray) -> Self:
         """The same tokens with other counts, less those that then have none."""
@@ -98,7 +104,8 @@ def summed(parts: Sequence[tuple[TokenTable, np.ndarray]], n_classes: int, size:
     if len(keys) > size:
         keys, ceiling = keys[:size], int(keys[size]) - 1
     n_buckets = 0 if ceiling == NO_CEILING else min([size, *(table.n_buckets for table in tables if table.n_buckets)])
-    total = TokenTable(KeyedCounts.of(keys, np.zeros((n_buckets + len(keys), n_classes))), [], ceiling)
+    store = KeyedCounts.of(keys, np.zeros((n_buckets + len(keys), n_classes)))
+    total = TokenTable(store, [], ceiling, present=max(sum(table.present for table in tables), 0.0))
     examples, n_before = np.empty(n_buckets + len(keys), np.int64), 0
     for table, classes in parts:
         rows = total.rows_of(table.keys)

@@ -1,7 +1,8 @@
 """What the text features add to a score: a value per token and class, summed over each row's tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,26 @@ from .table import TokenTable
 from .tokens import PAIRS, Tokens, tokens_of
 
 _AMPLE_COUNT = 4  # a mean count for each token and class, at which alpha is used in full
+
+
+class BagTerm(Protocol):
+    """A raw term that can also tell which tokens made it."""
+
+    @property
+    def token_features(self) -> Collection[int]:
+        """The features that hold many tokens in one value."""
+
+    def add_scores(self, features: Features, out: np.ndarray) -> None: ...
+
+    def add_feature_terms(self, features: Features, out: np.ndarray) -> None: ...
+
+    def telling_tokens(
+        self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
+    ) -> pa.Array:
+        """For each row, a list of the `n` tokens that add most to the score of one class over that of another.
+
+        Each is spelt with what it adds, as in "soft +1.3".
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +71,10 @@ class TextTerm:
     names: list[str]  # of all the features
     parts: dict[int, list[TokenScores]]  # by feature
 
+    @property
+    def token_features(self) -> Collection[int]:
+        return self.parts.keys()
+
     def add_scores(self, features: Features, out: np.ndarray) -> None:
         for j in self.parts:
             self._add(features, j, out)
@@ -71,10 +96,7 @@ class TextTerm:
     def telling_tokens(
         self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
     ) -> pa.Array:
-        """For each row, the `n` tokens that add most to the score of one class over that of another, and how much.
-
-        Repeats of a token add up, and a pair is shared between its two words.
-        """
+        """Repeats of a token add up, and a pair is shared between its two words."""
         chunks = []
         for tokens, parts in self._tokens(features, feature):
             owners = np.repeat(np.arange(len(tokens.bounds) - 1), np.diff(tokens.bounds))
@@ -108,10 +130,8 @@ def largest_by_row(
 
 
 def token_lists(bounds: np.ndarray, tokens: list[str], terms: np.ndarray) -> pa.Array:
-    entries = pa.StructArray.from_arrays(
-        [pa.array(tokens, pa.string()), pa.array(terms, pa.float64())], ["token", "term"]
-    )
-    return pa.ListArray.from_arrays(bounds.astype(np.int32), entries)
+    spelt = [f"{token} {term:+.2f}" for token, term in zip(tokens, terms.tolist(), strict=True)]
+    return pa.ListArray.from_arrays(bounds.astype(np.int32), pa.array(spelt, pa.string()))
 
 
 def multinomial_term(bags: Bags, classes: Classes, encoding: Encoding, alpha: float, unit: float) -> TextTerm:

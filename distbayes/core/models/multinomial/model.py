@@ -16,7 +16,7 @@ from ...encoding.classes import Classes
 from ...encoding.encoding import Encoding
 from ...learning.checks import check_labels, check_rows
 from ...learning.driver import state_of, together
-from ...scoring.description import Form, RawTerm, Sum
+from ...scoring.description import Form, Sum
 from ...scoring.smoothing import Smoothing
 from ...settings.classifiers import BernoulliSettings, ComplementSettings, CountSettings, MultinomialSettings
 from ...settings.values import parse_size
@@ -51,6 +51,11 @@ class CountModel(Model):
     def _summing(cls, schema: Schema, settings: Any) -> ColumnSumming:
         return ColumnSumming(schema, parse_size(settings.max_table_size))
 
+    @property
+    def summing(self) -> ColumnSumming:
+        """The aggregate that sums more rows as these were summed."""
+        return self._summing(self.schema, self.settings)
+
     # Scoring
 
     @cached_property
@@ -79,8 +84,9 @@ class CountModel(Model):
     def form(self) -> Form:
         return Sum(self.smoothing.log_prior, terms=[])
 
-    def raw_terms(self) -> list[RawTerm]:
-        return [LinearTerm(self.schema.names, self.weights(), self._summing(self.schema, self.settings).threshold)]
+    @cached_property
+    def bag_term(self) -> LinearTerm:
+        return LinearTerm(self.schema.names, self.weights(), self.summing.threshold)
 
     # Describing
 
@@ -112,12 +118,12 @@ class CountModel(Model):
         return replace(self, counts=counts)
 
     def with_rows(self) -> Learner[Self]:
-        summing = self._summing(self.schema, self.settings)
+        summing = self.summing
         counted, columns = yield from together(super().with_rows(), state_of(summing))
         return replace(counted, columns=summing.merge(self.columns, columns))
 
     def without_rows(self) -> Learner[Self]:
-        summing = self._summing(self.schema, self.settings)
+        summing = self.summing
         counted, removed = yield from together(super().without_rows(), state_of(summing))
         rest = summing.merge(self.columns, ColumnSums.of(removed.classes, -removed.sums))
         sums = checked_remainder(rest.sums, (self.columns.sums, removed.sums))
@@ -125,7 +131,7 @@ class CountModel(Model):
         return replace(counted, columns=ColumnSums.of(classes, np.ascontiguousarray(sums[:, kept])))
 
     def with_model(self, other: Self) -> Self:
-        columns = self._summing(self.schema, self.settings).merge(self.columns, other.columns)
+        columns = self.summing.merge(self.columns, other.columns)
         return replace(super().with_model(other), columns=columns)
 
     # Saving

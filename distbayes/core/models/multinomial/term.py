@@ -1,6 +1,6 @@
 """What counts add to a score: their product with a matrix of weights."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,10 @@ class LinearTerm:
     names: list[str]  # of the features: one for each column, or one for all of them
     weights: np.ndarray  # by column and class
     threshold: float | None  # if given, a count above it is taken as 1, and any other as 0
+
+    @property
+    def token_features(self) -> Collection[int]:
+        return () if len(self.names) == len(self.weights) else (0,)
 
     def _chunks(self, features: Features) -> Iterator[Nonzeros]:
         return (chunk.binarised(self.threshold) for chunk in nonzeros_of(features, self.names, len(self.weights)))
@@ -35,7 +39,6 @@ class LinearTerm:
     def telling_tokens(
         self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
     ) -> pa.Array:
-        """For each vector, the `n` entries that add most to the score of one class over that of another."""
         chunks = []
         for chunk in self._chunks(features):
             ours, theirs = (classes[chunk.rows][chunk.owners] for classes in (favoured, against))
