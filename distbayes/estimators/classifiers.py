@@ -20,7 +20,7 @@ from ..core.settings.classifiers import (
     FlexibleSettings,
     KDBSettings,
 )
-from ..core.storage import model_file
+from ..core.storage import files
 from .base import BayesClassifier, not_offered
 from .counts import BernoulliNB as BernoulliNB
 from .counts import ComplementNB as ComplementNB
@@ -189,6 +189,6 @@ def estimator_of(model: Model) -> BayesClassifier:
     return estimator
 
 
-def load(path: model_file.Path, *, storage_options: Mapping[str, Any] | None = None) -> BayesClassifier:
+def load(path: files.Path, *, storage_options: Mapping[str, Any] | None = None) -> BayesClassifier:
     """Open a model file, local or at an fsspec URL, as a fitted estimator. Opening it runs no code."""
-    return estimator_of(model_file.load(path, storage_options))
+    return estimator_of(files.load(path, storage_options))

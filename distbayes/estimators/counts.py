@@ -11,6 +11,7 @@ from ..core.contracts.aggregate import Dataset
 from ..core.contracts.output import Output
 from ..core.contracts.source import Source
 from ..core.data.frames import select
+from ..core.data.records import is_records
 from ..core.data.vectors import is_vectors, vector_table
 from ..core.models.multinomial.model import Bernoulli, Complement, Multinomial
 from ..core.settings.classifiers import BernoulliSettings, ComplementSettings, MultinomialSettings
@@ -25,11 +26,11 @@ class CountClassifier(BayesClassifier):
     def _source(self, X: Any, to_fit: bool = False) -> Source:
         if not (to_fit or self._holds_vectors):
             return source_of(X, self.n_jobs)
-        if (matrix := matrix_of(X)) is None:
+        if (matrix := matrix_of(X.data if isinstance(X, MemorySource) else X)) is None:
             source = source_of(X, self.n_jobs)
-            if to_fit or not self._is_frame_of_columns(source):
+            if to_fit or not (isinstance(source, MemorySource) and len(source.columns) == self.n_features_in_ > 1):
                 return source
-            matrix = np.column_stack(select(X, source.columns).columns)
+            matrix = np.column_stack(select(source.data, source.columns).columns)
         if not to_fit and matrix.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
@@ -38,13 +39,10 @@ class CountClassifier(BayesClassifier):
         return self._source_of_vectors(matrix)
 
     def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
-        return super()._map(output, self._source(X), keep)
+        return super()._map(output, X if is_records(X) else self._source(X), keep)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         return super()._rows(self._source(X), y, sample_weight)
-
-    def _is_frame_of_columns(self, source: Source) -> bool:
-        return isinstance(source, MemorySource) and len(source.columns) == self.n_features_in_ > 1
 
     def _source_of_vectors(self, matrix: Any) -> Source:
         if not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):

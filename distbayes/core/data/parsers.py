@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from .text import is_text
 from .values import value_type
+from .vectors import is_list, is_vectors
 from .zones import on_clock_of
 
-Value = str | bytes | int | float | None  # times are microseconds, and None is missing
+Value = str | bytes | int | float | list[Any] | None  # times are microseconds, and None is missing
 Parser = Callable[[Any], Value]
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -43,6 +44,35 @@ def parser_of(type_: pa.DataType) -> Parser:
     if pa.types.is_time(type_):
         return _parse_time
     return _parse_duration if pa.types.is_duration(type_) else parse_number
+
+
+def bag_parser_of(type_: pa.DataType) -> Parser:
+    """As `parser_of`, for a feature of text, lists or counts."""
+    if is_list(type_ := value_type(type_)):
+        items = value_type(type_.value_type)
+        return partial(_parse_list, parse_item=_parse_any_item if items == pa.null() else parser_of(items))
+    if is_vectors(type_):
+        return partial(_parse_list, parse_item=parse_number)
+    return _parse_text_or_list if type_ == pa.null() or is_text(type_) else parse_number_or_flag
+
+
+def _parse_list(value: Any, parse_item: Parser) -> Value:
+    if not isinstance(value, list | tuple | set | np.ndarray):
+        return _missing_or_wrong(value, "a list")
+    try:
+        return [None if item is None else parse_item(item) for item in value]
+    except WrongValue as wanted:
+        raise WrongValue(f"a list in which each item is {wanted}") from None
+
+
+def _parse_any_item(value: Any) -> Value:
+    """Where the type of the items was never declared. A whole number is the same token as its digits."""
+    number = value if isinstance(value, str | bytes) else parse_number_or_flag(value)
+    return f"{int(number)}" if isinstance(number, int | float) and number % 1 == 0 else parse_text(number)
+
+
+def _parse_text_or_list(value: Any) -> Value:
+    return _parse_list(value, _parse_any_item) if isinstance(value, list | tuple) else parse_text(value)
 
 
 def parse_text(value: Any) -> Value:
