@@ -1,0 +1,36 @@
+"""Hashes that depend on values alone: not on their type's width, the engine, the process or the release."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels.fingerprints import MISSING, mix_in, words_of_floats, words_of_strings
+from ..kernels.jit import read_only
+from .text import dictionary_indices, large
+from .values import holds_text, numbers
+
+
+def fingerprints(columns: Sequence[pa.Array]) -> np.ndarray:
+    """A 64-bit hash of each row of some canonical columns. Null and NaN are one value."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        mix_in(read_only(_words(column)), hashes)
+    return hashes
+
+
+def _words(column: pa.Array) -> np.ndarray:
+    if column.null_count == len(column):
+        return np.full(len(column), MISSING)
+    if holds_text(column):
+        values = large(column.dictionary)
+        _, offsets, data = values.buffers()
+        offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
+        words = np.full(len(values) + 1, MISSING)
+        words_of_strings(read_only(offsets), read_only(np.frombuffer(data or b"", np.uint8)), words)
+        return words.take(dictionary_indices(column))
+    values = read_only(numbers(column))
+    words = values.view(np.uint64)
+    if values.dtype.kind == "f":
+        words_of_floats(values, words, words := np.empty(len(values), np.uint64))
+    return np.where(column.is_null().to_numpy(zero_copy_only=False), MISSING, words) if column.null_count else words
