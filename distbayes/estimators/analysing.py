@@ -12,10 +12,11 @@ from ..core.predicting.explanations import Explanations
 from ..core.predicting.reasons import Reasons
 from ..display.progress import showing
 from ..memory import MemorySource
-from .inputs import dataset_of, require_named, source_of
+from .inputs import dataset_of, require_named, source_of, unlabelled_dataset_of
 from .predicting import Predicting
 
 if TYPE_CHECKING:
+    from ..core.analysis.drift.report import Drift
     from ..core.analysis.evaluation import Evaluation
 
 
@@ -93,6 +94,18 @@ class Analysing(Predicting):
 
         with showing(self.progress):
             return evaluate(self._model, self._rows(data, label, sample_weight))
+
+    def drift(self, data: Any, sample_weight: Any = None) -> "Drift":
+        """How far each feature has moved since training, in one pass on any engine. It needs no labels.
+
+        Takes what `predict` takes. If the model was fitted with weights, give these rows theirs too.
+        """
+        from ..core.analysis.drift.report import drift  # which needs pandas
+
+        model = self._model
+        rows = unlabelled_dataset_of(source_of(data, self.n_jobs), sample_weight, type(self).__name__, model.schema)
+        with showing(self.progress):
+            return drift(model, rows, is_weighted=sample_weight is not None)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         """Labelled rows with the fitted features."""

@@ -121,6 +121,13 @@ def dataset_of(
     return data if fitted is None else served(data, fitted)
 
 
+def unlabelled_dataset_of(source: Source, sample_weight: Any, estimator: str, fitted: Schema) -> Dataset:
+    """The rows for a pass over the `fitted` features that needs no labels."""
+    weight = None if sample_weight is None else _per_row(source, sample_weight, "weight")
+    features = features_of(source, estimator, fitted, [weight] if isinstance(weight, str) else [])
+    return served(source.labelled(features, None, weight, fitted), fitted)
+
+
 def features_of(source: Source, estimator: str, fitted: Schema | None, taken: list[str]) -> list[str]:
     """The source's names for the features: matched by name where both sides have names, else by position."""
     by_name = fitted is not None and ((fitted.named and source.named) or _are_numbers(fitted.names + source.columns))

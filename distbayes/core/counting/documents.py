@@ -1,6 +1,6 @@
 """Counts, to and from documents of plain values and arrays."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..data.key_index import KeyedCounts
 from ..data.schema import Schema
 from ..data.text import is_text
 from ..data.values import value_type
+from ..encoding.baselines import Baseline
 from ..encoding.classes import Classes
 from ..encoding.encoders import Categories, Encoder, Intervals
 from ..encoding.encoding import Encoding
@@ -54,6 +55,7 @@ def dump_counts(counts: Counts) -> Document:
         "identifiers": encoding.identifiers,
         "bags": encoding.bags,
         "tokens": counts.bags and _dump_tokens(counts.bags, counts.classes),
+        "baselines": [{"feature": j} | asdict(baseline) for j, baseline in encoding.baselines.items()],
         "classes": _dump_values(counts.classes.categories.values),
         "totals": asdict(counts.totals),
         "scopes": tables.scopes,
@@ -82,7 +84,17 @@ def _load_encoding(document: Document, schema: Schema) -> Encoding:
     ensure(len(encoders) == len(set(schema.names)) == len(schema.names) and encoding.sizes.all(), "features")
     ensure(all(is_count(j, 0, len(encoders) - 1) for j in encoding.coarsened + encoding.identifiers + bags), "features")
     ensure(encoding == encoding.with_bags(bags), "features")
-    return encoding
+    return replace(encoding, baselines=dict(_load_baseline(own, encoders) for own in document["baselines"]))
+
+
+def _load_baseline(document: Document, encoders: tuple[Encoder, ...]) -> tuple[int, Baseline]:
+    feature, cuts, weights, known = (document[name] for name in ("feature", "cuts", "weights", "known"))
+    check_array(cuts, "baselines", np.float64, (None,))
+    check_array(weights, "baselines", np.float64, (len(cuts) + 1,), least=0)
+    check_array(known, "baselines", np.uint32, (None,))
+    ensure((cuts[:-1] < cuts[1:]).all() and (known[:-1] < known[1:]).all(), "baselines")
+    ensure(is_count(feature, 0) and (isinstance(encoders[feature], Intervals) or not len(cuts)), "baselines")
+    return feature, Baseline(cuts, weights, known)
 
 
 def _load_tables(document: Document, sizes: np.ndarray, n_classes: int) -> Tables:

@@ -32,5 +32,6 @@ def _words(column: pa.Array) -> np.ndarray:
     values = read_only(numbers(column))
     words = values.view(np.uint64)
     if values.dtype.kind == "f":
-        words_of_floats(values, words, words := np.empty(len(values), np.uint64))
+        bits, words = words, np.empty(len(values), np.uint64)
+        words_of_floats(values, bits, words)
     return np.where(column.is_null().to_numpy(zero_copy_only=False), MISSING, words) if column.null_count else words

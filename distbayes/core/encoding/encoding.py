@@ -1,7 +1,7 @@
 """The encoders of all the features."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +14,7 @@ from ..data.records import Records
 from ..data.schema import Schema
 from ..data.values import NO_VALUES, naming, time_kind, value_type
 from ..kernels.lookup import find_unseen
+from .baselines import Baseline
 from .encoders import (
     Categories,
     Encoder,
@@ -38,6 +39,7 @@ class Encoding:
     coarsened: tuple[int, ...] = ()  # the features that were given fewer codes, to save memory
     identifiers: tuple[int, ...] = ()  # the features in which no value recurs enough to be a category
     bags: tuple[int, ...] = ()  # the features of text, lists or counts, which a term of their own scores
+    baselines: Mapping[int, Baseline] = field(default_factory=dict, compare=False)  # by feature, for drift
 
     @classmethod
     def blank(cls, schema: Schema) -> Self:

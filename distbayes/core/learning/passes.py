@@ -15,6 +15,7 @@ from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..settings.classifiers import AUTO_CATEGORIES, Settings
 from ..text.counting import Bags
+from .baselines import baselines_of
 from .checks import check_labels, check_rows, check_same_rows
 from .columns import describe_columns
 from .profile import Profile
@@ -96,11 +97,13 @@ class Surveyed:
 
     def _encoding_under(self, cap: int) -> Learner[Encoding]:
         policy = self._survey.policy
+        profile = self._survey.profile(self._found)
         if not self._columns:
-            self._columns = yield from describe_columns(self._survey.profile(self._found), policy, self._refine_cuts)
+            self._columns = yield from describe_columns(profile, policy, self._refine_cuts)
         encoders = tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns))
         identifiers = tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
-        return Encoding(policy.schema, encoders, identifiers=identifiers).with_bags(self._text)
+        baselines = baselines_of(profile, encoders)
+        return Encoding(policy.schema, encoders, identifiers=identifiers, baselines=baselines).with_bags(self._text)
 
 
 def _may_hold_identifiers(counts: Counts, policy: Policy) -> bool:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.values import floats, holds_text, in_own_type, value_type
+from ..encoding.cuts import as_shown
 
 MISSING = "(missing)"
 
@@ -20,6 +21,18 @@ def as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:
     else:
         words = _numbers_as_words(column, value_type(declared))
     return words.cast(pa.string()).fill_null(MISSING)
+
+
+def cuts_as_words(cuts: np.ndarray, declared: pa.DataType) -> list[str]:
+    """With as few digits as tell them apart."""
+    if pa.types.is_temporal(declared := value_type(declared)):
+        return as_words(pa.array(np.round(cuts, -6).astype(np.int64)), declared).to_pylist()
+
+    def spelt(cut: float, digits: int) -> str:
+        return f"{cut:,.1f}".removesuffix(".0") if 10 ** (digits - 1) <= abs(cut) < 1e12 else f"{cut:,.{digits}g}"
+
+    spellings = ([spelt(cut, digits) for cut in as_shown(cuts).tolist()] for digits in range(4, 18))
+    return next(words for words in spellings if len(set(words)) == len(cuts))
 
 
 def _numbers_as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:

@@ -17,6 +17,7 @@ from ..learning.checks import looks_like_identifier, warn_of_pooling, warn_of_un
 from ..learning.driver import run, state_of, together
 from ..models.base import Model
 from ..settings.classifiers import Settings
+from . import baselines
 from .updates import Fitted, added, forgotten, merged, outgrown, require_mergeable, with_classes_of
 
 _GROWTH = 1.25  # between fresh fits, which together then cost five times the last one
@@ -77,7 +78,7 @@ def continued(model: Fitted, data: Dataset) -> Fitted:
         classes, _ = classes.absorb(batch)
     can_fit = not looks_like_identifier(len(classes), Totals(len(rows)))  # as many classes do at first
     if len(rows) < _GROWTH * rows.n_fitted or not can_fit:
-        grown = run(_Rows(schema, new), model.with_rows())
+        grown = run(_Rows(schema, new), baselines.with_rows(model))
         if not (outgrown(grown) and can_fit):
             return replace(grown, kept_rows=rows)
     return _refitted_and_kept(model, schema, rows)

@@ -20,6 +20,7 @@ from ..learning.priors import check_class_settings
 from ..models.base import Model
 from ..settings.classifiers import Settings
 from ..settings.declaration import Shapes, declarations, validated
+from . import baselines
 
 Fitted = TypeVar("Fitted", bound=Model)
 
@@ -66,7 +67,7 @@ def require_followable(model: Model, settings: Settings) -> dict[str, Any]:
 
 
 def added(model: Fitted, data: Dataset) -> Fitted:
-    grown = run(data, model.with_rows())
+    grown = run(data, baselines.with_rows(model))
     before, after = model.counts.totals, grown.counts.totals
     warn_of_unlabelled(after.unlabelled - before.unlabelled, model.counts.classes.name)
     if not model.has_choices:
@@ -120,12 +121,12 @@ def with_classes_of(classes: Classes, model: Fitted) -> Fitted:
 
 
 def forgotten(model: Fitted, data: Dataset) -> Fitted:
-    return run(data, model.without_rows())
+    return run(data, baselines.without_rows(model))
 
 
 def merged(left: Fitted, right: Fitted) -> Fitted:
     require_mergeable(left, right, same_choices=True)
-    return left.with_model(right)
+    return baselines.with_model(left, right)
 
 
 def require_mergeable(left: Model, right: Model, same_choices: bool) -> None:
