@@ -13,6 +13,7 @@ from .core.contracts.progress import Meter, watch
 from .core.contracts.source import Source
 from .core.data.batch import ArrowColumn, batches, split
 from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, types_of
+from .core.data.records import Records
 from .core.data.schema import Schema
 
 _CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
@@ -30,8 +31,7 @@ class MemorySource(Source):
         return MemoryDataset(schema, table, labels, weights, self._ranges(table))
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
-        if keep:
-            raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
+        _refuse_keep(keep)
         table = select_to_score(self.data, features)
         if not isinstance(output, ArrayOutput):
             return output.to_pandas(table)
@@ -43,6 +43,21 @@ class MemorySource(Source):
         worthwhile = table.shape[0] * table.shape[1] // _CELLS_PER_THREAD
         rows = range(table.shape[0])
         return split(rows, min(worthwhile, self._n_threads())) if worthwhile > 1 else [rows]
+
+
+def map_records(output: Output, records: Records, keep: list[str]) -> Any:
+    """As `MemorySource.map`. Records are encoded in Python, so more threads would gain nothing."""
+    _refuse_keep(keep)
+    if not isinstance(output, ArrayOutput):
+        return output.to_pandas(pa.table(list(records), names=output.schema.names))
+    out = output.allocate(len(records.rows))
+    output.fill(records, out)
+    return out
+
+
+def _refuse_keep(keep: list[str]) -> None:
+    if keep:
+        raise ValueError("keep is for lazy prediction. Results for data in memory are already in its row order.")
 
 
 @dataclass(frozen=True)

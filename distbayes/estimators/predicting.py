@@ -1,27 +1,25 @@
-"""Predicting with a fitted estimator, and saving it."""
+"""Predicting with a fitted estimator."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.contracts.output import Output
+from ..core.data.records import is_records
 from ..core.data.schema import as_names
 from ..core.predicting.predictions import Labels, Probabilities
-from ..core.storage.model_file import Path, save
-from .attributes import FittedAttributes
+from ..memory import map_records
 from .inputs import features_of, require_named, source_of
-
-if TYPE_CHECKING:
-    pass
+from .saving import Saving
 
 
-class Predicting(FittedAttributes):
+class Predicting(Saving):
     n_jobs: int | None
 
     def predict(self, X: Any, *, keep: list[str] | None = None) -> Any:
         """The likeliest class of each row.
 
-        Data in memory gives a NumPy array. Dask collections and parquet give a lazy Dask
-        collection, which also holds the columns named in ``keep``.
+        Data in memory gives a NumPy array. That includes a list of dicts, and one dict, which is one row.
+        Dask collections and parquet give a lazy Dask collection, which also holds the columns named in ``keep``.
         """
         return self._map(Labels(self._model), X, keep)
 
@@ -33,16 +31,22 @@ class Predicting(FittedAttributes):
         """The logarithms of `predict_proba`, which stay finite where it underflows."""
         return self._map(Probabilities(self._model, logarithms=True), X, keep)
 
-    def save(self, path: Path, *, storage_options: Mapping[str, Any] | None = None) -> None:
-        """Write the model to one file, local or at an fsspec URL, which `distbayes.load` opens on any engine.
+    def _frame_of_records(self, output: Output, X: Any, kept: list[str]) -> Any:
+        """The results as a frame, after the values of the `kept` keys."""
+        import pandas as pd
 
-        If this fails, any file already at ``path`` stays whole.
-        """
-        save(self._model, path, storage_options)
+        results = pd.DataFrame(self._map(output, X, None), columns=output.fields.names, copy=False)
+        if clashes := set(kept) & set(results.columns):
+            raise ValueError(f"Cannot keep {clashes.pop()!r}: a column of the result has that name. Rename it first.")
+        for position, name in enumerate(kept):
+            results.insert(position, name, [record.get(name) for record in ([X] if isinstance(X, Mapping) else X)])
+        return results
 
     def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
-        source = source_of(X, self.n_jobs)
         kept = [] if keep is None else as_names(keep)
+        if is_records(X):
+            return map_records(output, self.model_.counts.encoding.for_records.reader.read(X), kept)
+        source = source_of(X, self.n_jobs)
         if kept:
             require_named(source, kept, "keep")
         return source.map(output, features_of(source, type(self).__name__, output.schema, []), kept)

@@ -35,6 +35,12 @@ def parser_of(type_: pa.DataType) -> Parser:
     type_ = value_type(type_)
     if type_ == pa.null():
         return _parse_undeclared
+    if is_list(type_):
+        return partial(
+            _parse_list, parse_item=_parse_any_item if type_.value_type == pa.null() else parser_of(type_.value_type)
+        )
+    if is_vectors(type_):
+        return partial(_parse_list, parse_item=parse_number_or_flag)
     if is_text(type_):
         return parse_text
     if pa.types.is_boolean(type_):
@@ -77,6 +83,26 @@ def _parse_text_or_list(value: Any) -> Value:
 
 def parse_text(value: Any) -> Value:
     return value if isinstance(value, str | bytes) else _missing_or_wrong(value, "text")
+
+
+def parse_tokens(value: Any) -> Value:
+    """For a text feature of no declared type, which may hold text or lists."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return _parse_list(value, _parse_any_item)
+    return parse_text(value)
+
+
+def _parse_any_item(value: Any) -> Value:
+    return value if isinstance(value, str | bytes) else _parse_undeclared(value)
+
+
+def _parse_list(value: Any, parse_item: Parser) -> Value:
+    if not isinstance(value, list | tuple | np.ndarray):
+        return _missing_or_wrong(value, "a list")
+    try:
+        return [None if item is None else parse_item(item) for item in value]
+    except WrongValue as wanted:
+        raise WrongValue(f"a list whose items are each {wanted}") from None
 
 
 def parse_number(value: Any) -> Value:

@@ -4,6 +4,7 @@ import reprlib
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -45,6 +46,8 @@ def column_of_values(values: list[Any]) -> pa.Array:
     except (OverflowError, pa.ArrowInvalid):  # an integer is too large for int64, or to lie beside floats
         if all(value is None or (isinstance(value, int) and value >= 0) for value in values):
             return pa.array(values, pa.uint64())
+        if any(isinstance(value, list) for value in values):
+            return pa.array(values, pa.large_list(column_of_values([*chain(*filter(None, values))]).type))
         return pa.array([None if value is None else float(value) for value in values])
 
 
@@ -52,7 +55,7 @@ def is_records(data: Any) -> bool:
     """Whether `data` is a dict or a list of dicts."""
     if isinstance(data, list | tuple):
         return not data or isinstance(data[0], Mapping)
-    return isinstance(data, Mapping)
+    return isinstance(data, Mapping) and not hasattr(data, "shape")  # SciPy has a sparse matrix that is a dict
 
 
 class RecordError(TypeError, ValueError):
@@ -81,7 +84,8 @@ class RecordReader:
                 row.append(None if value is None else parse(value))
         except WrongValue as wanted:
             where = "" if position is None else f" of record {position}"
-            advice = " To pass whole columns, make a DataFrame." if isinstance(value, list | np.ndarray) else ""
+            is_column = isinstance(value, list | np.ndarray) and "list" not in str(wanted)
+            advice = " To pass whole columns, make a DataFrame." if is_column else ""
             raise RecordError(
                 f"Key {name!r}{where} must be {wanted}, as in the rows fitted, "
                 f"but is the {type(value).__name__} {reprlib.repr(value)}.{advice}"

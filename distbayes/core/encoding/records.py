@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..data.parsers import Parser, parse_any_scalar, parse_number, parse_number_or_flag, parse_text, parser_of
+from ..data.parsers import (
+    Parser,
+    parse_any_scalar,
+    parse_number,
+    parse_number_or_flag,
+    parse_text,
+    parse_tokens,
+    parser_of,
+)
 from ..data.records import RecordReader, Records, column_of_values
 from ..data.schema import Schema
 from ..data.values import canonical
@@ -18,9 +26,14 @@ Coder = Callable[[Any], int]  # from a canonical value to its code
 
 
 class RecordEncoder:
-    def __init__(self, schema: Schema, encoders: Sequence[Encoder]) -> None:
-        self.reader = RecordReader(schema.features, list(map(_parser, schema.features.types, encoders)))
+    def __init__(self, schema: Schema, encoders: Sequence[Encoder], bags: Sequence[int] = ()) -> None:
+        types = schema.features.types
+        parsers = list(map(_parser, types, encoders))
         self._coders = [_binning(own) if isinstance(own, Intervals) else _CodeBook(own).__getitem__ for own in encoders]
+        for j in bags:  # a raw term reads their values, and they have only one code
+            parsers[j] = parse_tokens if types[j] == pa.null() else parser_of(types[j])
+            self._coders[j] = lambda _: 0
+        self.reader = RecordReader(schema.features, parsers)
         self._code_type = code_type([encoder.size for encoder in encoders])
 
     def encode(self, records: Records) -> np.ndarray:

@@ -44,13 +44,18 @@ def to_onnx(scores: Scores, classes: Classes, missing_text: str) -> bytes:
 
 
 def _refuse_raw_terms(scores: Scores) -> None:
-    if scores.raw_terms:
-        encoding = scores.encoding
-        names = [name for name, own in zip(encoding.schema.names, encoding.encoders, strict=True) if own == UNCUT]
+    if not scores.raw_terms:
+        return
+    names, encoders = scores.encoding.schema.names, scores.encoding.encoders
+    if densities := [name for name, encoder in zip(names, encoders, strict=True) if encoder == UNCUT]:
         raise ValueError(
-            f"Columns {reprlib.repr(names)} are scored by kernel densities, which cannot be exported exactly. "
+            f"Columns {reprlib.repr(densities)} are scored by kernel densities, which cannot be exported exactly. "
             "Fit a classifier that cuts numbers into bins, such as WeightedKDBClassifier."
         )
+    raise ValueError(
+        f"Columns {reprlib.repr([names[j] for j in scores.encoding.bags])} are scored as bags of words, items or "
+        "counts, which cannot be exported. Fit without them, or take text as categories with text_features=None."
+    )
 
 
 def _labels(classes: Classes) -> np.ndarray:
