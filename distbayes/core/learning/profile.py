@@ -84,7 +84,7 @@ class Profiling:
         summary = profile.summaries[j]
         if isinstance(summary, Histogram) and holds_text(column):
             raise mixed_kinds()
-        summary.add(column, labels, weights)
+        summary.add(column, labels=labels, weights=weights)
 
     def merge(self, left: Profile, right: Profile) -> Profile:
         classes = left.classes.union(right.classes)

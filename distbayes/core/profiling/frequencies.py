@@ -1,6 +1,6 @@
 """How often each value of a categorical column occurs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -47,7 +47,7 @@ class Frequencies:
     def least_distinct(self) -> int:
         return max(len(values) for values, _ in self.parts)
 
-    def add(self, column: pa.Array, labels: np.ndarray, weights: np.ndarray | None) -> None:
+    def add(self, column: pa.Array, weights: np.ndarray | None, labels: np.ndarray | None = None) -> None:
         if holds_text(column):
             values, indices = column.dictionary, dictionary_indices(column)
         else:
@@ -57,7 +57,7 @@ class Frequencies:
             values = pa.array(distinct.astype(dtype_of(column)))
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
-        labels = labels if self.n_classes > 1 else np.zeros_like(labels)
+        labels = np.zeros(len(column), np.uint16) if labels is None or self.n_classes == 1 else labels
         counts = tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1]
         used = np.flatnonzero(counts.any(axis=1))
         self._append(values.take(used), counts[used].astype(np.float64))
@@ -73,6 +73,12 @@ class Frequencies:
         for values, counts in other.parts:
             self._append(values, _regrouped(counts, np.arange(len(values)), columns, (len(values), self.n_classes)))
         self.weight = weight
+
+    def merge(self, other: Self) -> Self:
+        """Of two that count the same classes."""
+        merged = replace(self, parts=list(self.parts))
+        merged.add_frequencies(other, np.arange(self.n_classes))
+        return merged
 
     def _append(self, values: pa.Array, counts: np.ndarray) -> None:
         self.parts.append((values, counts))
