@@ -95,14 +95,14 @@ def batch_rows(n_columns: int) -> int:
 
 
 def coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Small tables of one schema, gathered into about a batch each."""
-    waiting, n_rows = [], 0
+    """Small tables of one schema, gathered into about a batch each, or less where the rows are long."""
+    waiting, n_rows, n_bytes = [], 0, 0
     for table in tables:
         waiting.append(table)
-        n_rows += len(table)
-        if n_rows > batch_rows(table.num_columns) // 2:
+        n_rows, n_bytes = n_rows + len(table), n_bytes + table.get_total_buffer_size()
+        if n_rows > batch_rows(table.num_columns) // 2 or n_bytes > 16 << 20:
             yield pa.concat_tables(waiting)
-            waiting, n_rows = [], 0
+            waiting, n_rows, n_bytes = [], 0, 0
     if n_rows:
         yield pa.concat_tables(waiting)
 
