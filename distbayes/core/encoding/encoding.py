@@ -79,7 +79,7 @@ class Encoding:
 
     @cached_property
     def for_records(self) -> RecordEncoder:
-        return RecordEncoder(self.schema, self.encoders)
+        return RecordEncoder(self.schema, self.encoders, self.bags)
 
     def encode(self, features: Features) -> np.ndarray:
         """The codes, one row of them per feature."""
