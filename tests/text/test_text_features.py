@@ -83,6 +83,7 @@ def test_containers_give_the_same_model(convert):
 
 def test_text_takes_no_pass_of_its_own():
     with_text, without, table = Counter(), Counter(), reviews(2000).drop("tags")
+    table = table.append_column("length", [np.linspace(0, 1, len(table))])
     assert NaiveBayesClassifier().fit(counted(table, with_text), "label").text_features_ == ["review"]
     NaiveBayesClassifier().fit(counted(table.drop("review"), without), "label")
     assert with_text == without

@@ -80,9 +80,9 @@ class Surveyed:
     def count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
         """One table per scope, under an encoding that is already settled. This takes one pass at most."""
         found, counting = self._found, Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
-        wants_singles = not self._text and np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
+        wants_singles = np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
         if wants_singles and isinstance(found, Profile) and (singles := singles_from_profile(found, counting)):
-            return singles
+            return replace(singles, bags=self._bags)
         counts = yield counting
         check_same_rows(self._found, counts, same_values=counts.encoding == encoding)
         return replace(counts, bags=self._bags)
