@@ -38,7 +38,7 @@ class CountModel(Model):
     @classmethod
     def learn(cls, schema: Schema, settings: CountSettings) -> Learner[Self]:
         n_features, budget = len(schema.names), parse_size(settings.max_table_size)
-        summing, encoding = cls._summing(schema, settings), Encoding.blank(schema).with_bags(tuple(range(n_features)))
+        summing, encoding = cls.summing_of(schema, settings), Encoding.blank(schema).with_bags(tuple(range(n_features)))
         counting = Counting(encoding, Classes.none(schema.label), all_scopes(n_features, 1), budget)
         counts, columns = yield from together(state_of(counting), state_of(summing))
         check_rows(counts.totals, counts.classes.name, "fit")
@@ -48,13 +48,13 @@ class CountModel(Model):
         return cls(settings, counts, columns)
 
     @classmethod
-    def _summing(cls, schema: Schema, settings: Any) -> ColumnSumming:
+    def summing_of(cls, schema: Schema, settings: Any) -> ColumnSumming:
         return ColumnSumming(schema, parse_size(settings.max_table_size))
 
     @property
     def summing(self) -> ColumnSumming:
         """The aggregate that sums more rows as these were summed."""
-        return self._summing(self.schema, self.settings)
+        return self.summing_of(self.schema, self.settings)
 
     # Scoring
 
@@ -151,11 +151,16 @@ class CountModel(Model):
         ensure(self.width and n_features in (1, self.width) and len(self.counts.encoding.bags) == n_features, "sums")
 
 
+def _totals(values: np.ndarray) -> np.ndarray:
+    """For each class. With few classes, `sum` is several times slower."""
+    return np.einsum("jc->c", values)
+
+
 def _log_shares(sums: np.ndarray, alpha: float) -> np.ndarray:
     """Each column's smoothed share of its class's counts."""
     shares = sums + alpha
     np.log(shares, out=shares)
-    shares -= np.log(sums.sum(axis=0) + alpha * len(sums))
+    shares -= np.log(_totals(sums) + alpha * len(sums))
     return shares
 
 
@@ -174,8 +179,8 @@ class Complement(CountModel):
     kind, settings_type = "complement-nb", ComplementSettings
 
     def weights(self) -> np.ndarray:
-        logs = _log_shares(self.sums.sum(axis=1, keepdims=True) - self.sums, self.smoothing.alpha)
-        return logs / np.minimum(logs.sum(axis=0), -1e-300) if self.settings.norm else -logs
+        logs = _log_shares(np.einsum("jc->j", self.sums)[:, None] - self.sums, self.smoothing.alpha)
+        return logs / np.minimum(_totals(logs), -1e-300) if self.settings.norm else -logs
 
 
 class Bernoulli(CountModel):
@@ -184,16 +189,26 @@ class Bernoulli(CountModel):
     kind, settings_type = "bernoulli-nb", BernoulliSettings
 
     @classmethod
-    def _summing(cls, schema: Schema, settings: BernoulliSettings) -> ColumnSumming:
-        return replace(super()._summing(schema, settings), threshold=settings.binarize, is_binary=True)
+    def summing_of(cls, schema: Schema, settings: BernoulliSettings) -> ColumnSumming:
+        return replace(super().summing_of(schema, settings), threshold=settings.binarize, is_binary=True)
 
     def log_probabilities(self, of_presence: bool) -> np.ndarray:
+        """The logarithm of the probability that each column is present, or absent, by column and class."""
         alpha, per_class = self.smoothing.alpha, self.smoothing.class_counts
-        rows = self.sums if of_presence else np.maximum(per_class - self.sums, 0)
-        return np.log(rows + alpha) - np.log(per_class + 2 * alpha)
+        logs = self.sums.copy() if of_presence else np.subtract(per_class, self.sums)
+        np.maximum(logs, 0, out=logs)  # in place throughout, since a million columns make large arrays
+        logs += alpha
+        logs /= per_class + 2 * alpha
+        return np.log(logs, out=logs)
+
+    @cached_property
+    def _weights_and_intercept(self) -> tuple[np.ndarray, np.ndarray]:
+        weights, absent = self.log_probabilities(of_presence=True), self.log_probabilities(of_presence=False)
+        weights -= absent
+        return weights, self.smoothing.log_prior + _totals(absent)
 
     def weights(self) -> np.ndarray:
-        return self.log_probabilities(of_presence=True) - self.log_probabilities(of_presence=False)
+        return self._weights_and_intercept[0]
 
     def form(self) -> Form:
-        return Sum(self.smoothing.log_prior + self.log_probabilities(of_presence=False).sum(axis=0), terms=[])
+        return Sum(self._weights_and_intercept[1], terms=[])
