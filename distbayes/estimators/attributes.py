@@ -7,16 +7,19 @@ from sklearn.exceptions import NotFittedError
 
 from ..core.analysis.summary import importances
 from ..core.encoding.cuts import as_shown
+from ..core.contracts.source import Source
 from ..core.encoding.encoders import UNCUT, Categories, Intervals
 from ..core.settings.declaration import Shapes, declarations
 from ..core.text.tokens import WORDS
 from ..core.updating.updates import rescored
+from .inputs import source_of
 
 
 class FittedAttributes:
     """All that a fit learns is one immutable core model, `model_`, and these are views of it."""
 
     model_: Any
+    n_jobs: int | None
 
     @property
     def _is_fitted(self) -> bool:
@@ -32,6 +35,10 @@ class FittedAttributes:
         if (model := rescored(fitted, {name: getattr(self, name) for name in scoring})) is not fitted:
             self.model_ = model  # only then, so that predicting never undoes an update made by another thread
         return model
+
+    def _source(self, X: Any) -> Source:
+        """Rows that are served to the fitted model."""
+        return source_of(X, self.n_jobs)
 
     @property
     def classes_(self) -> np.ndarray:

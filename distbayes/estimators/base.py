@@ -49,15 +49,14 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         settings_type = self.model_type.settings_type
         return validated(settings_type, {name: getattr(self, name) for name in declarations(settings_type)})
 
-    def _source(self, X: Any, to_fit: bool = False) -> Source:
-        if to_fit:
-            refuse_wide_sparse(X, type(self).__name__)
+    def _training_source(self, X: Any) -> Source:
+        refuse_wide_sparse(X, type(self).__name__)
         return source_of(X, self.n_jobs)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
         is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
         require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
-        return dataset_of(self._source(X, to_fit=True), y, sample_weight, type(self).__name__, exclude=settings.exclude)
+        return dataset_of(self._training_source(X), y, sample_weight, type(self).__name__, exclude=settings.exclude)
 
     def _to_update(self, model: Model) -> Model:
         return updates.with_settings(model, updates.require_followable(model, self._settings()))

@@ -23,15 +23,18 @@ from .inputs import matrix_of, source_of
 class CountClassifier(BayesClassifier):
     """The base of the classifiers of counts. They take a matrix as one feature, so that its width costs nothing."""
 
-    def _source(self, X: Any, to_fit: bool = False) -> Source:
-        if not (to_fit or self._holds_vectors):
+    def _training_source(self, X: Any) -> Source:
+        return source_of(X, self.n_jobs) if (matrix := matrix_of(X)) is None else self._source_of_vectors(matrix)
+
+    def _source(self, X: Any) -> Source:
+        if not self._holds_vectors:
             return source_of(X, self.n_jobs)
         if (matrix := matrix_of(X.data if isinstance(X, MemorySource) else X)) is None:
             source = source_of(X, self.n_jobs)
-            if to_fit or not (isinstance(source, MemorySource) and len(source.columns) == self.n_features_in_ > 1):
+            if not (isinstance(source, MemorySource) and len(source.columns) == self.n_features_in_ > 1):
                 return source
             matrix = np.column_stack(select(source.data, source.columns).columns)
-        if not to_fit and matrix.shape[1] != self.n_features_in_:
+        if matrix.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."

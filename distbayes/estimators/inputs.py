@@ -56,7 +56,7 @@ def matrix_of(X: Any) -> Any:
         return X if hasattr(X, "numblocks") and X.ndim == 2 else None
     if sparse.issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype.kind in "biuf" and X.shape[1]:
         return X
-    is_rows = isinstance(X, list | tuple) and not any(map(_is_path, X))
+    is_rows = isinstance(X, list | tuple) and not (is_records(X) or any(map(_is_path, X)))
     is_array = hasattr(type(X), "__array__") and not (is_pandas(X) or hasattr(X, "__arrow_c_stream__"))
     if not (is_rows or is_array or sparse.issparse(X)):
         return None

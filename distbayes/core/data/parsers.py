@@ -52,35 +52,6 @@ def parser_of(type_: pa.DataType) -> Parser:
     return _parse_duration if pa.types.is_duration(type_) else parse_number
 
 
-def bag_parser_of(type_: pa.DataType) -> Parser:
-    """As `parser_of`, for a feature of text, lists or counts."""
-    if is_list(type_ := value_type(type_)):
-        items = value_type(type_.value_type)
-        return partial(_parse_list, parse_item=_parse_any_item if items == pa.null() else parser_of(items))
-    if is_vectors(type_):
-        return partial(_parse_list, parse_item=parse_number)
-    return _parse_text_or_list if type_ == pa.null() or is_text(type_) else parse_number_or_flag
-
-
-def _parse_list(value: Any, parse_item: Parser) -> Value:
-    if not isinstance(value, list | tuple | set | np.ndarray):
-        return _missing_or_wrong(value, "a list")
-    try:
-        return [None if item is None else parse_item(item) for item in value]
-    except WrongValue as wanted:
-        raise WrongValue(f"a list in which each item is {wanted}") from None
-
-
-def _parse_any_item(value: Any) -> Value:
-    """Where the type of the items was never declared. A whole number is the same token as its digits."""
-    number = value if isinstance(value, str | bytes) else parse_number_or_flag(value)
-    return f"{int(number)}" if isinstance(number, int | float) and number % 1 == 0 else parse_text(number)
-
-
-def _parse_text_or_list(value: Any) -> Value:
-    return _parse_list(value, _parse_any_item) if isinstance(value, list | tuple) else parse_text(value)
-
-
 def parse_text(value: Any) -> Value:
     return value if isinstance(value, str | bytes) else _missing_or_wrong(value, "text")
 
@@ -93,7 +64,9 @@ def parse_tokens(value: Any) -> Value:
 
 
 def _parse_any_item(value: Any) -> Value:
-    return value if isinstance(value, str | bytes) else _parse_undeclared(value)
+    """A whole number is the same token as its digits, so one list may hold both."""
+    item = value if isinstance(value, str | bytes) else _parse_undeclared(value)
+    return str(int(item)) if isinstance(item, int | float) and item % 1 == 0 else parse_text(item)
 
 
 def _parse_list(value: Any, parse_item: Parser) -> Value:
