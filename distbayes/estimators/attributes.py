@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from ..core.analysis.summary import importances
-from ..core.encoding.cuts import as_shown
 from ..core.contracts.source import Source
+from ..core.encoding.cuts import as_shown
 from ..core.encoding.encoders import UNCUT, Categories, Intervals
 from ..core.settings.declaration import Shapes, declarations
 from ..core.text.tokens import WORDS

@@ -16,6 +16,7 @@ from ..core.contracts.aggregate import Dataset
 from ..core.contracts.served import served
 from ..core.contracts.source import Source
 from ..core.data.frames import is_pandas, is_polars, to_column
+from ..core.data.records import is_records
 from ..core.data.schema import Schema, require_columns
 from ..core.data.text import is_text
 from ..core.data.values import value_type
@@ -94,6 +95,10 @@ def _in_memory(X: Any) -> Any:
         return X
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
         return pa.table(X)
+    if isinstance(X, list | tuple) and X and is_records(X):  # to fit or evaluate; predictions read them directly
+        import pandas as pd
+
+        return pd.DataFrame(map(dict, X))
     if hasattr(X, "collect"):
         raise TypeError(f"X is a lazy {type(X).__name__}. Collect it, or pass its parquet files.")
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
