@@ -10,7 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.naive_bayes import CategoricalNB
 
-from distbayes import A2DEClassifier, HiddenNaiveBayesClassifier, KDBClassifier, NaiveBayesClassifier, TANClassifier
+from distbayes import (
+    A2DEClassifier,
+    AODEClassifier,
+    HiddenNaiveBayesClassifier,
+    KDBClassifier,
+    NaiveBayesClassifier,
+    TANClassifier,
+)
 
 from .helpers import discrete_table, every_count_based
 from .reference import Reference
@@ -81,6 +88,19 @@ def test_sparse_tables_match_the_reference(classifier, mode):
         classifier.__name__, queries.tolist()
     )
     assert_close(model.predict_proba(queries), expected)
+
+
+@pytest.mark.parametrize("classifier", [AODEClassifier, HiddenNaiveBayesClassifier])
+@pytest.mark.parametrize(("n_classes", "alpha"), [(2, 1), (3, 1e-12), (11, 1e-90)])
+@pytest.mark.parametrize("mode", ["ignore", "smooth"])
+def test_bundles_of_features_match_the_reference(classifier, n_classes, alpha, mode):
+    """More features than one bundle holds, and smoothing so slight that their products would underflow."""
+    rng, sizes = np.random.default_rng(0), np.array([2] * 9 + [3, 4, 15])
+    X, y = rng.integers(0, sizes, (80, 12)), rng.integers(0, n_classes, 80)
+    queries = rng.integers(0, sizes + (np.arange(12) % 4 == 0), (12, 12))
+    reference = Reference(X.tolist(), y.tolist(), alpha=alpha, handle_unknown=mode)
+    model = classifier(alpha=alpha, handle_unknown=mode).fit(X, y)
+    assert_close(model.predict_proba(queries), reference.predict_proba(classifier.__name__, queries.tolist()))
 
 
 def test_structures_match_the_reference():

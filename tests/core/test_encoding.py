@@ -11,8 +11,9 @@ from sklearn.preprocessing import KBinsDiscretizer
 from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
 from distbayes.core.data.text import as_dictionary
 from distbayes.core.encoding.encoders import Categories, Intervals, encode
+from distbayes.estimators.inputs import dataset_of, source_of
 
-from ..helpers import assert_same_model, cut_up
+from ..helpers import assert_same_model, contents, cut_up, mixed_table
 from ..reference import mdl_cuts
 
 
@@ -167,3 +168,27 @@ def test_strings_that_differ_in_one_place_stay_apart(pattern, n_values):
     values = np.random.default_rng(0).permutation(np.array(distinct * 3, object)).tolist()
     encoded = as_dictionary(pa.array(values))
     assert (encoded.to_pylist(), len(encoded.dictionary)) == (values, n_values)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_classes", [3, 120])
+def test_naive_bayes_counts_from_its_profile_what_a_second_pass_would(engine, weighted, n_classes):
+    table, rows = mixed_table(12_000), np.arange(12_000)
+    table = table.drop("label").append_column("label", [rows * 7 % n_classes]).append_column("w", [1 + rows % 3 / 2])
+    table = table.append_column("small", pa.array(rows % 50 - 9, mask=rows % 11 == 0))
+    model = engine.fit(NaiveBayesClassifier(), cut_up(table, 2, 5000), weight="w" if weighted else None)
+    counts = model.model_.counts
+    data = dataset_of(source_of(table, None), "label", "w" if weighted else None, "test")
+    recounted = data.aggregate(model.model_.counting())
+    assert (contents(recounted), recounted.tables.counts.dtype) == (contents(counts), counts.tables.counts.dtype)
+
+
+@given(st.lists(st.integers(-300, 300), min_size=1, max_size=70, unique=True), st.booleans(), st.booleans())
+def test_integers_get_the_same_codes_from_a_table_as_from_a_search(edges, are_cuts, pooled):
+    edges = np.sort(edges)
+    encoder = Intervals(edges / 2, missing=True) if are_cuts else Categories(edges, pooled, missing=True)
+    values = np.append(np.arange(5000) % 700 - 350, [-(2**63), 2**63 - 1])
+    by_table, by_search = np.empty((2, len(values)), np.uint16)
+    encode(encoder, pa.array(values, mask=values == 7), by_table)
+    encode(encoder, pa.array(values.astype(float), mask=values == 7), by_search)
+    np.testing.assert_array_equal(by_table, by_search)

@@ -35,6 +35,14 @@ def float_from_bits(typing: Any, bits: Any) -> Typed:
 
 
 @intrinsic
+def bits_of_float(typing: Any, value: Any) -> Typed:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.IntType(64))
+
+    return types.int64(types.float64), generate
+
+
+@intrinsic
 def popcount(typing: Any, word: Any) -> Typed:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
@@ -116,31 +124,32 @@ def _vector_add_product(width: int) -> Any:
     return add_product
 
 
-def _vector_sum(width: int) -> Any:
+def _vector_fold(width: int, is_product: bool) -> Any:
     vector = ir.VectorType(ir.DoubleType(), width)
 
     @intrinsic
-    def write_sum(typing: Any, out: Any, i: Any, values: Any, j: Any, offsets: Any) -> Typed:
-        """`out[i:i + width] = sum(values[j + k:j + k + width] for k in offsets)`, which is kept in a register."""
+    def fold(typing: Any, out: Any, i: Any, values: Any, j: Any, offsets: Any) -> Typed:
+        """Add to `out[i:i + width]`, or multiply it by, `values[j + k:j + k + width]` for each `k` in `offsets`."""
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            listed, total = (
+            target = _address(context, builder, out, args[0], args[1], vector)
+            total = alloca_once_value(builder, builder.load(target, align=8))  # which becomes a register
+            listed, combine = (
                 context.make_array(offsets)(context, builder, args[4]),
-                alloca_once_value(builder, vector(None)),
+                builder.fmul if is_product else builder.fadd,
             )
             with for_range(builder, listed.nitems) as loop:
                 offset = builder.zext(builder.load(builder.gep(listed.data, [loop.index])), ir.IntType(64))
-                term = builder.load(
-                    _address(context, builder, values, args[2], builder.add(args[3], offset), vector), align=8
-                )
-                builder.store(builder.fadd(builder.load(total), term), total)
-            builder.store(builder.load(total), _address(context, builder, out, args[0], args[1], vector), align=8)
+                source = _address(context, builder, values, args[2], builder.add(args[3], offset), vector)
+                builder.store(combine(builder.load(total), builder.load(source, align=8)), total)
+            builder.store(builder.load(total), target, align=8)
 
         return types.void(out, types.intp, values, types.intp, offsets), generate
 
-    return write_sum
+    return fold
 
 
-sum_2, sum_4, sum_8 = map(_vector_sum, (2, 4, 8))
+add_all_2, add_all_4, add_all_8 = (_vector_fold(width, is_product=False) for width in (2, 4, 8))
+multiply_all_2, multiply_all_4, multiply_all_8 = (_vector_fold(width, is_product=True) for width in (2, 4, 8))
 add_2, add_4, add_8 = map(_vector_add, (2, 4, 8))
 add_product_2, add_product_4, add_product_8 = map(_vector_add_product, (2, 4, 8))

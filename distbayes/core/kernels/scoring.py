@@ -9,20 +9,19 @@ import math
 import numpy as np
 from numpy import uint64
 
-from .exponential import exp
-from .intrinsics import sum_2, sum_4, sum_8
+from .exponential import exp, log
 from .jit import inlined, kernel
 from .lookup import Lookup, add_products, add_values, locate
 
 
 @inlined
-def _fill(values: np.ndarray, value: float) -> None:
+def fill(values: np.ndarray, value: float) -> None:
     for i in range(len(values)):
         values[i] = value
 
 
 @inlined
-def _add_out(sums: np.ndarray, lanes: int, out: np.ndarray) -> None:
+def add_out(sums: np.ndarray, lanes: int, out: np.ndarray) -> None:
     for r in range(len(out)):
         for c in range(out.shape[1]):
             out[r, c] += sums[uint64(r * lanes + c)]
@@ -36,17 +35,17 @@ def score_product(
     lanes = sums.shape[1] // len(rows)
     for start in range(0, len(out), len(rows)):
         block = rows[: len(out) - start]
-        _fill(sums[0], 0.0)
+        fill(sums[0], 0.0)
         for t in range(len(factors.starts)):
             locate(factors, t, codes, unseen, start, block)
             add_values(sums[0], factors.values, block, factors.n_classes, lanes)
-        _add_out(sums[0], lanes, out[start : start + len(block)])
+        add_out(sums[0], lanes, out[start : start + len(block)])
 
 
 @inlined
 def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray) -> None:
-    _fill(highest, -np.inf)
-    _fill(out, 0.0)
+    fill(highest, -np.inf)
+    fill(out, 0.0)
     for t in range(len(terms)):
         for i in range(n):
             highest[i] = terms[t, i] if terms[t, i] > highest[i] else highest[i]
@@ -54,13 +53,13 @@ def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray
         for i in range(n):
             out[i] += exp(terms[t, i] - highest[i])
     for i in range(n):
-        out[i] = highest[i] + math.log(out[i])
+        out[i] = highest[i] + log(out[i])
 
 
 @inlined
-def _log_product(factors: np.ndarray, n: int, product: np.ndarray, out: np.ndarray) -> None:
-    _fill(product, 1.0)
-    _fill(out, 0.0)
+def log_product(factors: np.ndarray, n: int, product: np.ndarray, out: np.ndarray) -> None:
+    fill(product, 1.0)
+    fill(out, 0.0)
     for f in range(len(factors)):
         tiny = False
         for i in range(n):
@@ -68,7 +67,7 @@ def _log_product(factors: np.ndarray, n: int, product: np.ndarray, out: np.ndarr
             tiny |= (product[i] < 1e-100) & (product[i] > 0)
         if tiny or f == len(factors) - 1:  # logarithms are slow, so they wait until an underflow nears
             for i in range(n):
-                out[i] += math.log(product[i])
+                out[i] += log(product[i])
                 product[i] = 1.0
 
 
@@ -95,7 +94,7 @@ def score_mixture(
     for start in range(0, len(out), len(rows)):
         block = rows[: len(out) - start]
         for h in range(n_heads):
-            _fill(sums[h], 0.0)
+            fill(sums[h], 0.0)
             locate(heads, h, codes, unseen, start, block)
             add_values(sums[h], heads.values, block, n_classes, lanes)
             for child in ignored:
@@ -108,7 +107,7 @@ def score_mixture(
             for h in owners[t]:
                 add_values(sums[h], numerators.values, block, n_classes, lanes)
         _log_sum_exp(sums[:n_heads], len(block) * lanes, sums[n_heads], sums[n_heads + 1])
-        _add_out(sums[n_heads + 1], lanes, out[start : start + len(block)])
+        add_out(sums[n_heads + 1], lanes, out[start : start + len(block)])
 
 
 @kernel
@@ -158,7 +157,7 @@ def score_blend(
     for start in range(0, len(out), len(rows)):
         block = rows[: len(out) - start]
         for child in range(n_features):
-            _fill(sums[child], 0.0)
+            fill(sums[child], 0.0)
         for t in range(len(numerators.starts)):
             locate(numerators, t, codes, unseen, start, block)
             i, j = numerators.scopes[t, 0], numerators.scopes[t, 1]
@@ -176,54 +175,8 @@ def score_blend(
         for child in ignored:
             for r in range(len(block)):
                 if codes[child, start + r] == sizes[child]:
-                    _fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
+                    fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
         for child in range(len(factors)):
-            _add_out(sums[child], lanes, factors[child, start : start + len(block)])
-        _log_product(sums[:n_features], len(block) * lanes, product, logarithm)
-        _add_out(logarithm, lanes, out[start : start + len(block)])
-
-
-@kernel
-def score_pairs(
-    values: np.ndarray,
-    width: int,
-    code_starts: np.ndarray,
-    bundle_of: np.ndarray,
-    strides: np.ndarray,
-    bundle_starts: np.ndarray,
-    is_product: bool,
-    codes: np.ndarray,
-    columns: np.ndarray,
-    sums: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """The log-sum-exp or log-product of one sum per feature.
-
-    `values` has a row of `width` columns for each code of each feature, and a column for each code of each bundle.
-    """
-    n_features, n_classes, lanes = len(codes), out.shape[1], sums.shape[1] // len(columns)
-    for start in range(0, len(out), len(columns)):
-        n_rows = min(len(columns), len(out) - start)
-        for r in range(n_rows):
-            for b in range(len(bundle_starts)):
-                columns[r, b] = bundle_starts[b] * n_classes
-        for f in range(n_features):
-            own, bundle, stride = codes[f, start:], uint64(bundle_of[f]), strides[f] * n_classes
-            for r in range(n_rows):
-                columns[r, bundle] += own[r] * stride
-        for f in range(n_features):
-            own, total = codes[f, start:], sums[f]
-            for r in range(n_rows):
-                row = (code_starts[f] + own[r]) * width * n_classes
-                if lanes == 2:
-                    sum_2(total, 2 * r, values, row, columns[r])
-                elif lanes == 4:
-                    sum_4(total, 4 * r, values, row, columns[r])
-                else:
-                    for c in range(0, lanes, 8):
-                        sum_8(total, lanes * r + c, values, row + c, columns[r])
-        if is_product:
-            _log_product(sums[:n_features], n_rows * lanes, sums[n_features], sums[n_features + 1])
-        else:
-            _log_sum_exp(sums[:n_features], n_rows * lanes, sums[n_features], sums[n_features + 1])
-        _add_out(sums[n_features + 1], lanes, out[start : start + n_rows])
+            add_out(sums[child], lanes, factors[child, start : start + len(block)])
+        log_product(sums[:n_features], len(block) * lanes, product, logarithm)
+        add_out(logarithm, lanes, out[start : start + len(block)])

@@ -67,4 +67,4 @@ def _pair_scorer(form: Blend) -> PairScorer | None:
     if form.ignore_unseen:
         matrix[unseen] = 0
         matrix[unseen, unseen] = 1
-    return PairScorer(matrix, sizes, "log-product")
+    return PairScorer(matrix, sizes, is_sum_of_products=False)

@@ -14,7 +14,7 @@ from ..kernels.posterior import fill_rows
 from ..kernels.scoring import add_shares, score_mixture
 from .description import Mixture, ScoreTables
 from .lookups import block_rows, packed, scratch
-from .pairs import PairScorer, pair_matrix
+from .pairs import PairScorer, can_multiply, pair_matrix
 from .sums import SumScorer
 
 
@@ -119,11 +119,13 @@ def _pair_scorer(form: Mixture) -> PairScorer | None:
     seen = np.arange(sizes.sum()) + np.repeat(np.arange(len(sizes)), sizes)
     counts, heads = np.zeros(matrix.shape[1:]), np.full(matrix.shape[1:], -np.inf)
     counts[seen], heads[seen[form.is_parent]] = parents.counts, form.log_joints[form.is_parent]
-    for child, first in enumerate(np.cumsum(sizes + 1) - sizes - 1):
+    for child, first in enumerate(firsts := np.cumsum(sizes + 1) - sizes - 1):
         scored = slice(first, first + sizes[child] + (not form.ignore_unseen))
+        matrix[first : first + sizes[child] + 1, first : first + sizes[child] + 1] = -np.inf  # no row has two codes
         matrix[:, scored] -= np.log(counts + form.pseudocounts[child])[:, None]
     matrix[np.diag_indices(len(matrix))] = heads
-    return PairScorer(matrix, sizes, "log-sum-exp")
+    least_logs = np.minimum.reduceat(matrix.min(axis=0, where=matrix > -np.inf, initial=0).min(axis=1), firsts)
+    return PairScorer(np.exp(matrix, out=matrix), sizes, is_sum_of_products=True) if can_multiply(least_logs) else None
 
 
 def _heads(form: Mixture) -> np.ndarray:

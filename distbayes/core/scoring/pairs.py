@@ -1,16 +1,16 @@
 """The quick way to score AODE and hidden naive Bayes, for tables that are dense and not too large.
 
-Both sum, for each feature, one value for every other feature. Features of few codes are taken together as a bundle,
-whose values are summed ahead, so that one look-up does for several.
+Both combine, for each feature, one value for every other feature. Features of few codes are taken together as a
+bundle, whose values are combined ahead, so that one look-up does for several.
 """
 
-from functools import reduce
-from typing import Literal
+from functools import partial, reduce
 
 import numpy as np
 
-from ..kernels.lookup import WIDEST
-from ..kernels.scoring import score_pairs
+from ..kernels.jit import aligned
+from ..kernels.lookup import lanes_for
+from ..kernels.pairs import HEADROOM, score_pairs
 from .description import ScoreTables
 from .lookups import scratch
 
@@ -42,24 +42,29 @@ def code_owners(sizes: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(sizes)), sizes + 1)
 
 
+def can_multiply(least_logs: np.ndarray) -> bool:
+    """Whether no product can underflow, in a bundle or in all, given the log of each feature's least factor."""
+    smallest = np.log(np.finfo(np.float64).tiny)
+    return least_logs.min() * np.log2(_MAX_BUNDLE) > smallest and least_logs.sum() > smallest - np.log(HEADROOM)
+
+
 class PairScorer:
-    """Takes each feature's sum of `matrix[its code, another's code]` over all the features, itself included.
+    """Scores log sum_i prod_j `matrix[code of i, code of j]`, or else log prod_i sum_j. `j` runs over `i` too."""
 
-    A row's score is the logarithm of the sum of their exponentials, or of their product.
-    """
-
-    def __init__(self, matrix: np.ndarray, sizes: np.ndarray, combine: Literal["log-sum-exp", "log-product"]) -> None:
-        n_codes, self._is_product = sizes + 1, combine == "log-product"
+    def __init__(self, matrix: np.ndarray, sizes: np.ndarray, is_sum_of_products: bool) -> None:
+        n_codes, self._is_sum_of_products = sizes + 1, is_sum_of_products
         self._code_starts, bundles = np.cumsum(n_codes) - n_codes, _bundles(n_codes, matrix.nbytes // len(matrix))
-        self._width = sum(int(n_codes[members].prod()) for members in bundles)
-        self._values = np.zeros(len(matrix) * self._width * matrix.shape[2] + WIDEST)
-        table = self._values[:-WIDEST].reshape(len(matrix), self._width, -1)
+        width, n_classes = sum(int(n_codes[members].prod()) for members in bundles), matrix.shape[2]
+        # Padded to whole vectors, each of which then lies in one cache line.
+        self._values = aligned((len(matrix), width * lanes_for(n_classes)), np.float64)
+        table = self._values.reshape(len(matrix), width, -1)
+        table[:, :, n_classes:] = 1
         self._bundle_of, self._strides = np.empty((2, len(sizes)), np.int64)
         self._bundle_starts, start = np.empty(len(bundles), np.int64), 0
         for b, members in enumerate(bundles):
             parts = (matrix[:, self._code_starts[j] : self._code_starts[j] + n_codes[j]] for j in members)
-            sums = reduce(_outer_sum, parts)
-            table[:, start : start + sums.shape[1]], self._bundle_starts[b] = sums, start
+            sums = reduce(partial(_outer, np.multiply if is_sum_of_products else np.add), parts)
+            table[:, start : start + sums.shape[1], :n_classes], self._bundle_starts[b] = sums, start
             self._bundle_of[members], self._strides[members] = b, sums.shape[1] // n_codes[members].cumprod()
             start += sums.shape[1]
 
@@ -67,12 +72,11 @@ class PairScorer:
         rows, sums = scratch(len(codes) + 2, out)
         score_pairs(
             values=self._values,
-            width=self._width,
             code_starts=self._code_starts,
             bundle_of=self._bundle_of,
             strides=self._strides,
             bundle_starts=self._bundle_starts,
-            is_product=self._is_product,
+            is_sum_of_products=self._is_sum_of_products,
             codes=codes,
             columns=np.empty((len(rows), len(self._bundle_starts)), np.uint32),
             sums=sums,
@@ -80,8 +84,8 @@ class PairScorer:
         )
 
 
-def _outer_sum(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return (left[:, :, None] + right[:, None]).reshape(len(left), -1, left.shape[2])
+def _outer(combine: np.ufunc, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return combine(left[:, :, None], right[:, None]).reshape(len(left), -1, left.shape[2])
 
 
 def _bundles(n_codes: np.ndarray, column_bytes: int) -> list[list[int]]:
