@@ -12,11 +12,11 @@ from .inputs import Input
 
 def encoded(columns: Sequence[Tensor], inputs: Sequence[Input], encoders: Sequence[Encoder]) -> Tensor:
     """The codes, with the axes feature and row."""
-    searched = [j for j, own in enumerate(inputs) if own.dtype.kind == "f"]
-    hashed = [j for j, own in enumerate(inputs) if own.dtype.kind != "f"]
+    searched = [j for j, own in enumerate(inputs) if _is_searched(own, encoders[j])]
+    hashed = [j for j, own in enumerate(inputs) if not _is_searched(own, encoders[j])]
     parts = []
     if searched:
-        numbers = concatenate([columns[j] for j in searched]).reshape(len(searched), -1)
+        numbers = concatenate([_as_floats(columns[j], inputs[j]) for j in searched]).reshape(len(searched), -1)
         parts.append(_searched(numbers, [encoders[j] for j in searched]))
     if hashed:
         parts.append(
@@ -32,6 +32,23 @@ def refusing_unseen(codes: Tensor, names: Sequence[str], sizes: np.ndarray) -> T
         message = f"Column {name!r} holds a value that was not seen in training"
         checked.append(codes.graph.apply("Gather", np.arange(size), codes.take([j]), name=message))
     return concatenate(checked)
+
+
+def _is_searched(spec: Input, encoder: Encoder) -> bool:
+    return spec.dtype.kind == "f" or isinstance(encoder, Intervals)
+
+
+def _as_floats(column: Tensor, spec: Input) -> Tensor:
+    if spec.dtype.kind == "f":
+        return column
+    return is_missing(column, spec).choose(np.nan, column.astype(np.float64))
+
+
+def is_missing(column: Tensor, spec: Input) -> Tensor:
+    """For a column of numbers."""
+    if spec.dtype.kind == "f":
+        return column.apply("IsNaN")
+    return column.astype(np.int64).apply("Equal", np.array(spec.missing, spec.dtype).view(np.int64))
 
 
 def _hashed(column: Tensor, spec: Input, encoder: Encoder) -> Tensor:

@@ -1,6 +1,6 @@
 """The middle of the graph: from codes to scores, by the formulas in the description of each form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from ..scoring.description import Backoff, Blend, Form, Mixture, ScoreTables, Sum
 from .graph import Tensor
-from .tables import MAX_BYTES, Codes, Table, rounding_errors, tables_of, too_large
+from .scopes import Codes, ScopedTable, tables_of
+from .tables import MAX_BYTES, precision_for, rounding_errors, too_large
 
 MAX_BACKOFFS = 50_000  # sets of unseen parents, over all the families; k parents make 2**k - 1
-_SCORE_TOLERANCE = 1e-5  # which moves a probability by half as much at most
 
 
 def scores_of(form: Form, codes: Codes) -> Tensor:
@@ -19,11 +19,6 @@ def scores_of(form: Form, codes: Codes) -> Tensor:
     if isinstance(form, Sum):
         return _sum(form, codes)
     return _mixture(form, codes) if isinstance(form, Mixture) else _blend(form, codes)
-
-
-def _precision(tables: Sequence[Table], n_summed: int) -> type[np.floating]:
-    """float32 halves the file, and is used where its rounding cannot add up to much in one score."""
-    return np.float32 if np.sort(rounding_errors(tables))[-n_summed:].sum() <= _SCORE_TOLERANCE else np.float64
 
 
 def _sum(form: Sum, codes: Codes) -> Tensor:
@@ -34,19 +29,19 @@ def _sum(form: Sum, codes: Codes) -> Tensor:
         if (n_bytes := n_bytes + 4 * table.values.size) > MAX_BYTES:
             raise too_large(n_bytes)
     if not tables:
-        return (codes.tensor.take(0).expand_dims(1) < 0).choose(form.intercept, form.intercept)
-    sums = codes.look_up(tables, _precision(tables, len(tables))).sum(axis=0)
+        return codes.in_every_row(form.intercept)
+    sums = codes.look_up(tables, precision_for(tables, len(tables))).sum(axis=0)
     return sums.apply("Pad", [0, 1, 0, 0]) + form.intercept
 
 
-def _tables_of_sum(form: Sum) -> Iterator[Table]:
+def _tables_of_sum(form: Sum) -> Iterator[ScopedTable]:
     for term in form.terms:
         yield from tables_of(term.lookups)
     if form.backoff:
         yield from _tables_of_backoff(form.backoff)
 
 
-def _tables_of_backoff(backoff: Backoff) -> Iterator[Table]:
+def _tables_of_backoff(backoff: Backoff) -> Iterator[ScopedTable]:
     """A graph cannot work a table out when it needs one, so it holds one for every set of unseen parents."""
     if (n_sets := sum(2 ** (len(family) - 1) - 1 for family in backoff.families)) > MAX_BACKOFFS:
         raise ValueError(
@@ -62,11 +57,11 @@ def _tables_of_backoff(backoff: Backoff) -> Iterator[Table]:
                         yield replace(table, needs_seen=[*table.needs_seen, *kept], needs_unseen=lost)
 
 
-def _relative_to_first_class(table: Table) -> Table:
+def _relative_to_first_class(table: ScopedTable) -> ScopedTable:
     """What all classes share does not change the probabilities. So the first needs no values, and constants are 0."""
     values = table.values[:, 1:] - table.values[:, :1]
     matters = values.any(axis=1)
-    return replace(table, keys=table.keys[matters], values=values[matters], absent=0.0, otherwise=0.0)
+    return replace(table, keys=table.keys[matters], values=values[matters], absent=0.0, void=0.0)
 
 
 def _mixture(form: Mixture, codes: Codes) -> Tensor:
@@ -87,7 +82,7 @@ def _log_numerators(form: Mixture, codes: Codes) -> Tensor:
         for parents in combinations(table.features, len(table.features) - 1):
             with_child[parents].append(t)
     members = np.array(list(with_child.values())).T  # per child and set of parents
-    return codes.look_up(tables, _precision(tables, n_summed=len(members))).take(members).sum(axis=0)
+    return codes.look_up(tables, precision_for(tables, n_summed=len(members))).take(members).sum(axis=0)
 
 
 def _log_denominators(form: Mixture, codes: Codes) -> Tensor:

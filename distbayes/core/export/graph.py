@@ -16,6 +16,7 @@ class Graph:
 
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
+        self.row_values = 0  # how many are looked up for each row, as a measure of the memory that a row takes
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[ValueInfoProto] = []

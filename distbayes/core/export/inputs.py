@@ -20,7 +20,7 @@ MISSING_TEXT = "<NA>"  # not the empty string, which is often a category of its 
 @dataclass(frozen=True)
 class Input:
     name: str
-    dtype: np.dtype  # float64, text as objects, or 64-bit integers for categories that float64 cannot tell apart
+    dtype: np.dtype  # float64, text as objects, or 64-bit integers for times and for what float64 cannot tell apart
     missing: Any  # a tensor has no nulls, so this value stands for them
     fitted: pa.DataType
 
@@ -86,6 +86,8 @@ def _dtype(type_: pa.DataType, encoder: Encoder) -> np.dtype:
     values = encoder.edges
     if values.dtype == object or (is_text(type_) and not len(values)):
         return np.dtype(object)
+    if pa.types.is_temporal(type_):
+        return np.dtype(np.int64)
     holds_integers = values.dtype.kind in "iu" and not pa.types.is_floating(type_)
     return values.dtype if holds_integers and (abs(values.astype(np.float64)) >= 2**53).any() else np.dtype(np.float64)
 

@@ -15,7 +15,8 @@ from .codes import encoded, refusing_unseen
 from .forms import scores_of
 from .graph import IR_VERSION, OPSETS, Graph, Tensor
 from .inputs import LABEL, PROBABILITIES, inputs_of
-from .tables import Codes, too_large
+from .scopes import Codes
+from .tables import too_large
 
 _VALUES_PER_BLOCK = 1 << 15  # looked up at a time, so that a block's tensors stay in cache
 
@@ -81,7 +82,7 @@ def _scores_in_blocks(scores: Scores, codes: Tensor) -> Tensor:
     sizes, body = scores.encoding.sizes, Graph(prefix=f"{codes.graph.prefix}block/")
     block = Codes(body.add_input(f"{body.prefix}codes", np.int64, [len(sizes), "block"]), sizes)
     body.add_output(f"{body.prefix}scores", scores_of(scores.form, block), np.float64, ["block", scores.n_classes])
-    most_rows = max(4, _VALUES_PER_BLOCK // max(block.n_looked_up, 1))
+    most_rows = max(4, _VALUES_PER_BLOCK // max(body.row_values, 1))
 
     # Blocks must be of one length, and there must be one even for no rows, so the last is padded with zeros.
     n_rows = codes.length(axis=1)
