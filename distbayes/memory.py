@@ -17,6 +17,7 @@ from .core.data.records import Records
 from .core.data.schema import Schema
 
 _CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
+_BYTES_PER_CELL = 32  # of long text or vectors, which take about as long as one plain cell
 
 
 class MemorySource(Source):
@@ -40,8 +41,9 @@ class MemorySource(Source):
         return out
 
     def _ranges(self, table: Table) -> list[range]:
-        worthwhile = table.shape[0] * table.shape[1] // _CELLS_PER_THREAD
+        long_cells = table.get_total_buffer_size() // _BYTES_PER_CELL if isinstance(table, pa.Table) else 0
         rows = range(table.shape[0])
+        worthwhile = min(max(len(rows) * table.shape[1], long_cells) // _CELLS_PER_THREAD, len(rows))
         return split(rows, min(worthwhile, self._n_threads())) if worthwhile > 1 else [rows]
 
 

@@ -8,13 +8,11 @@ from ..core.data.records import is_records
 from ..core.data.schema import as_names
 from ..core.predicting.predictions import Labels, Probabilities
 from ..memory import map_records
-from .inputs import features_of, require_named, source_of
+from .inputs import features_of, require_named
 from .saving import Saving
 
 
 class Predicting(Saving):
-    n_jobs: int | None
-
     def predict(self, X: Any, *, keep: list[str] | None = None) -> Any:
         """The likeliest class of each row.
 
@@ -46,7 +44,7 @@ class Predicting(Saving):
         kept = [] if keep is None else as_names(keep)
         if is_records(X):
             return map_records(output, self.model_.counts.encoding.for_records.reader.read(X), kept)
-        source = source_of(X, self.n_jobs)
+        source = self._source(X)
         if kept:
             require_named(source, kept, "keep")
         return source.map(output, features_of(source, type(self).__name__, output.schema, []), kept)

@@ -15,7 +15,7 @@ from ..core.storage.files import Path, save, write_file
 from ..core.storage.model_file import from_bytes, to_bytes
 from ..memory import MemorySource
 from .attributes import FittedAttributes
-from .inputs import features_of, source_of
+from .inputs import features_of
 
 
 class Saving(FittedAttributes):
@@ -56,7 +56,7 @@ class Saving(FittedAttributes):
         encoding = self._model.counts.encoding
         if is_records(X):
             return feeds_of(encoding, [encoding.for_records.reader.read(X)], missing_text)
-        if not isinstance(source := source_of(X, n_jobs=1), MemorySource):
+        if not isinstance(source := self._source(X), MemorySource):
             raise TypeError("onnx_inputs takes data in memory, such as a DataFrame or a list of dicts.")
         table = select(source.data, features_of(source, type(self).__name__, encoding.schema, []))
         return feeds_of(encoding, (features for _, features in feature_batches(table)), missing_text)

@@ -20,16 +20,16 @@ from ..data.parsers import (
 from ..data.records import RecordReader, Records, column_of_values
 from ..data.schema import Schema
 from ..data.values import canonical
-from .encoders import Categories, Encoder, Intervals, code_type, encode, has_values, missing_code
+from .encoders import Categories, Encoder, code_type, encode, has_values, missing_code
 
 Coder = Callable[[Any], int]  # from a canonical value to its code
 
 
 class RecordEncoder:
-    def __init__(self, schema: Schema, encoders: Sequence[Encoder], bags: Sequence[int] = ()) -> None:
+    def __init__(self, schema: Schema, encoders: Sequence[Encoder], bags: Sequence[int]) -> None:
         types = schema.features.types
         parsers = list(map(_parser, types, encoders))
-        self._coders = [_binning(own) if isinstance(own, Intervals) else _CodeBook(own).__getitem__ for own in encoders]
+        self._coders = list(map(coder_of, encoders))
         for j in bags:  # a raw term reads their values, and they have only one code
             parsers[j] = parse_tokens if types[j] == pa.null() else parser_of(types[j])
             self._coders[j] = lambda _: 0
@@ -52,8 +52,10 @@ def _parser(type_: pa.DataType, encoder: Encoder) -> Parser:
     return parse_number_or_flag if parser is parse_number and np.isin(encoder.edges, (0, 1)).all() else parser
 
 
-def _binning(intervals: Intervals) -> Coder:
-    cuts, missing = intervals.cuts.tolist(), missing_code(intervals)
+def coder_of(encoder: Encoder) -> Coder:
+    if isinstance(encoder, Categories):
+        return _CodeBook(encoder).__getitem__
+    cuts, missing = encoder.cuts.tolist(), missing_code(encoder)
     return lambda value: missing if value is None else bisect_right(cuts, float(value))
 
 
