@@ -110,21 +110,20 @@ class MixtureScorer:
 def _pair_scorer(form: Mixture) -> PairScorer | None:
     """With single parents: a parent's log joint, and the log factor of each of its children."""
     parents, sizes = form.parents, form.parents.layout.shape.sizes
-    if (
-        parents.scopes.shape[1] > 1
-        or not parents.layout.dense.all()
-        or (matrix := pair_matrix(form.log_numerators)) is None
-    ):
+    matrix = pair_matrix(form.log_numerators) if parents.scopes.shape[1] == 1 and parents.layout.dense.all() else None
+    if matrix is None:
         return None
-    seen = np.arange(sizes.sum()) + np.repeat(np.arange(len(sizes)), sizes)
+    firsts = np.cumsum(sizes + 1) - sizes - 1
+    seen = np.delete(np.arange(len(matrix)), firsts + sizes)
     counts, heads = np.zeros(matrix.shape[1:]), np.full(matrix.shape[1:], -np.inf)
     counts[seen], heads[seen[form.is_parent]] = parents.counts, form.log_joints[form.is_parent]
-    for child, first in enumerate(firsts := np.cumsum(sizes + 1) - sizes - 1):
-        scored = slice(first, first + sizes[child] + (not form.ignore_unseen))
-        matrix[first : first + sizes[child] + 1, first : first + sizes[child] + 1] = -np.inf  # no row has two codes
+    for child, first in enumerate(firsts):
+        own, scored = (slice(first, first + sizes[child] + unseen) for unseen in (1, not form.ignore_unseen))
         matrix[:, scored] -= np.log(counts + form.pseudocounts[child])[:, None]
+        matrix[own, own] = -np.inf  # no row has two codes of one feature
     matrix[np.diag_indices(len(matrix))] = heads
-    least_logs = np.minimum.reduceat(matrix.min(axis=0, where=matrix > -np.inf, initial=0).min(axis=1), firsts)
+    matrix[heads[:, 0] == -np.inf] = -np.inf  # the factors under an unseen parent are no probabilities
+    least_logs = np.minimum.reduceat(matrix.min(axis=(0, 2), where=matrix > -np.inf, initial=0), firsts)
     return PairScorer(np.exp(matrix, out=matrix), sizes, is_sum_of_products=True) if can_multiply(least_logs) else None
 
 
