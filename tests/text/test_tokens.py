@@ -8,9 +8,12 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from distbayes import NaiveBayesClassifier
+from distbayes.core.data.fingerprints import fingerprints
 from distbayes.core.data.values import canonical
+from distbayes.core.data.vectors import vector_table
 from distbayes.core.text import tokens
 from distbayes.core.text.tokens import PAIRS, keys_of, tokens_of
 
@@ -56,6 +59,14 @@ def test_words_are_runs_of_letters_digits_and_marks_in_any_chunks(monkeypatch, t
 def test_items_are_kept_as_they_are_whatever_their_type():
     assert split([["New York", None, ""], None, [], [None], ["a"]]) == [["New York", ""], [], [], [], ["a"]]
     assert split([[7, None, 2**40], []]) == split([[7.0, np.nan, 2.0**40], None]) == [["7", str(2**40)], []]
+
+
+def test_lists_and_vectors_have_fingerprints():
+    lists = fingerprints([canonical(pa.array([[9], [1, 2], [2, 1], [1, 2, 2], [], None]))[1:]])
+    assert lists[0] == lists[1] == fingerprints([canonical(pa.array([[1.0, 2.0]]))])[0] != lists[2]
+    assert lists[3] == lists[4] == fingerprints([pa.nulls(1)])[0]
+    vectors = fingerprints([canonical(vector_table(sparse.csr_array([[1, 0], [0, 1], [2, 0], [1, 0]]))[0])])
+    assert (len(set(vectors)), vectors[0]) == (3, vectors[3])
 
 
 def test_keys_stay_as_saved_models_have_them():

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..kernels.fingerprints import MISSING, mix_in, words_of_floats, words_of_strings
 from ..kernels.jit import read_only
 from .text import dictionary_indices, large
-from .values import holds_text, numbers
+from .values import canonical, holds_lists, holds_text, numbers
 
 
 def fingerprints(columns: Sequence[pa.Array]) -> np.ndarray:
@@ -22,6 +23,10 @@ def fingerprints(columns: Sequence[pa.Array]) -> np.ndarray:
 def _words(column: pa.Array) -> np.ndarray:
     if column.null_count == len(column):
         return np.full(len(column), MISSING)
+    if pa.types.is_struct(column.type):  # vectors
+        return fingerprints([*map(canonical, column.flatten())])
+    if holds_lists(column):
+        return _words_of_lists(column)
     if holds_text(column):
         values = large(column.dictionary)
         _, offsets, data = values.buffers()
@@ -35,3 +40,10 @@ def _words(column: pa.Array) -> np.ndarray:
         bits, words = words, np.empty(len(values), np.uint64)
         words_of_floats(values, bits, words)
     return np.where(column.is_null().to_numpy(zero_copy_only=False), MISSING, words) if column.null_count else words
+
+
+def _words_of_lists(column: pa.Array) -> np.ndarray:
+    """The sum of the hashes of the items, since a list is a bag. An empty one is missing."""
+    ends = np.cumsum(pc.list_value_length(column).fill_null(0).to_numpy())
+    so_far = np.concatenate((np.zeros(1, np.uint64), np.cumsum(fingerprints([column.flatten()]))))
+    return np.diff(so_far[ends], prepend=np.uint64(0)) + MISSING
