@@ -1,20 +1,24 @@
 """Results, as tables and as a chart."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import chain
+from statistics import geometric_mean
 
 _CHARTED = {
-    ("Fit, path, categorical", "NB"): "naive Bayes, parquet",
-    ("Fit, path, categorical", "AODE"): "AODE, parquet",
-    ("Fit, path, categorical", "KDB"): "KDB, parquet",
-    ("Fit, path, categorical", "Weighted"): "weighted KDB, parquet",
-    ("Fit, Spark scan", "AODE"): "AODE, Spark scan",
+    ("Fit, path", "NB"): "naive Bayes, from parquet",
+    ("Fit, path", "AODE"): "AODE, from parquet",
+    ("Fit, path", "KDB"): "KDB, from parquet",
+    ("Fit, path", "Weighted"): "weighted KDB, from parquet",
+    ("Fit, Spark scan", "NB"): "naive Bayes, on Spark",
 }
 _CHARTED_PEERS = {
-    ("Fit, path, categorical", "AODE"): "PyArrow, reading only",
-    ("Fit, NumPy", "NB"): "scikit-learn CategoricalNB, in memory",
-    ("Fit, NumPy, few rows", "AODE"): "scikit-bayes AODE, in memory",
-    ("Fit, categorical", "Weighted"): "LightGBM, in memory",
-    ("Fit, Spark scan", "AODE"): "Spark MLlib naive Bayes",
+    "plain read": "PyArrow, only reading the parquet",
+    "CategoricalNB": "scikit-learn CategoricalNB, in memory",
+    "scikit-bayes": "scikit-bayes AODE, in memory",
+    "LightGBM": "LightGBM, in memory",
+    "XGBoost": "XGBoost, in memory",
+    "MLlib": "Spark MLlib naive Bayes",
 }
 
 
@@ -73,17 +77,33 @@ def table(results, with_targets):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def geometric_means(runs):
+    """One result for each that the runs have, with the mean of their seconds per row."""
+    groups = defaultdict(list)
+    for result in chain.from_iterable(runs):
+        groups[result.work, result.model, result.peer].append(result)
+    return [
+        replace(
+            group[0],
+            seconds=geometric_mean(own.seconds / (own.n_rows or 1) for own in group),
+            peer_seconds=geometric_mean(own.peer_seconds / (own.n_rows or 1) for own in group),
+            n_rows=group[0].n_rows and 1,
+        )
+        for group in groups.values()
+    ]
+
+
 def draw_chart(results, path):
     import matplotlib.pyplot as plt
 
-    bars = []
-    for result in results:
-        if name := _CHARTED.get((result.work, result.model)):
-            bars.append((result.n_rows / result.seconds / 1e6, name, "#e8883a"))
-        if name := _CHARTED_PEERS.get((result.work, result.model)):
-            bars.append((result.n_rows / result.peer_seconds / 1e6, name, "#9aa5b1"))
-    speeds, names, colours = zip(*sorted(bars), strict=True)
-    figure, ax = plt.subplots(figsize=(8, 3.5), layout="constrained")
+    fits, bars = [result for result in results if result.work.startswith("Fit") and result.n_rows], {}
+    for result in fits:
+        if name := _CHARTED.get((result.work.removesuffix(", real"), result.model)):
+            bars[name] = result.n_rows / result.seconds / 1e6, name, "#e8883a"
+        if (name := _CHARTED_PEERS.get(result.peer)) and (result.peer != "scikit-bayes" or result.model == "AODE"):
+            bars.setdefault(name, (result.n_rows / result.peer_seconds / 1e6, name, "#9aa5b1"))
+    speeds, names, colours = zip(*sorted(bars.values()), strict=True)
+    figure, ax = plt.subplots(figsize=(8, 4), layout="constrained")
     ax.bar_label(ax.barh(names, speeds, color=colours), fmt="%.2g", padding=3)
     ax.set_xlabel("million rows fitted a second")
     ax.spines[["top", "right"]].set_visible(False)

@@ -11,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from examples.flights import load_flights
+
 CACHE = Path(tempfile.gettempdir(), "distbayes-benchmark")
 SIGNAL = 0.3  # the share of a feature's values that its class and parents decide
 _BINS = 16  # for the peers that take only categories
@@ -98,37 +100,51 @@ class Shape(Workload):
 
 @dataclass(frozen=True)
 class RealData(Workload):
-    """The labelled rows of one parquet file, shuffled."""
+    """The labelled rows of one parquet file: shuffled or, to make `rows` of them, drawn with replacement."""
 
     path: Path
     label: str
+    drop: tuple[str, ...] = ()
+    rows: int | None = None
 
-    kinds, files = ("real",), 1
+    kinds = ("real",)
 
     @cached_property
     def _rows(self):
-        table = pq.read_table(self.path)
+        table = pq.read_table(self.path).replace_schema_metadata()
         labels = table[self.label].combine_chunks().dictionary_encode().indices
-        table = table.drop(self.label).append_column("label", labels).filter(labels.is_valid())
-        return table.take(np.random.default_rng(0).permutation(len(table)))
+        features = table.drop([name for name in (self.label, *self.drop) if name in table.column_names])
+        return features.append_column("label", labels).filter(labels.is_valid()).combine_chunks()
+
+    @property
+    def files(self):
+        return 8 if self.rows else 1
 
     @property
     def file_rows(self):
-        return len(self._rows)
+        return self.rows // self.files if self.rows else len(self._rows)
 
-    memory_rows = file_rows
+    @property
+    def memory_rows(self):
+        return min(self.n_rows, 1_000_000)
 
     def table(self, kind, n_rows, seed):
-        return self._rows[:n_rows]
+        rng, n_own = np.random.default_rng(seed), len(self._rows)
+        return self._rows.take(rng.integers(0, n_own, n_rows) if self.rows else rng.permutation(n_own)[:n_rows])
 
     def sample(self, n_rows, seed):
         def codes(column):
             is_scale = column.dtype.kind in "iufM" and column.nunique() > _BINS
             return pd.factorize(pd.qcut(column, _BINS, False, duplicates="drop") if is_scale else column)[0] + 1
 
-        frame = self._rows[:n_rows].to_pandas()
+        frame = self.table("real", n_rows, seed).to_pandas()
         y = frame.pop("label").to_numpy()
         return np.column_stack([codes(column) for _, column in frame.items()]), y
+
+
+def flights():
+    """The file of the one real data set that installs as a package: whether New York's flights of 2013 were late."""
+    return written(CACHE / "flights", 1, lambda _: load_flights().rename(columns={"late": "label"})) / "part-0.parquet"
 
 
 SHAPES = {

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import timing, workload
 from benchmarks.__main__ import SUITES
-from benchmarks.report import Speed, Time, table
+from benchmarks.report import Speed, Time, geometric_means, table
 
 from .helpers import mixed_table
 
@@ -16,7 +16,7 @@ def test_a_suite_times_each_model(suite, is_real, tmp_path, monkeypatch):
     monkeypatch.setattr(workload, "CACHE", tmp_path)
     monkeypatch.setattr(timing, "SECONDS_EACH", 0)
     pq.write_table(mixed_table(), tmp_path / "real.parquet")
-    real = workload.RealData(tmp_path / "real.parquet", "label", weighted=True)
+    real = workload.RealData(tmp_path / "real.parquet", "label", drop=("day",), rows=2400, weighted=True)
     data = real if is_real else workload.Shape(features=4, files=2, file_rows=500, memory_rows=500)
     results = list(SUITES[suite](data, ["KDB", "Flexible"]))
     assert {result.model for result in results} == {"KDB", "Flexible"}
@@ -28,3 +28,8 @@ def test_the_table_marks_what_misses_its_target():
         "| Fit | time of a read | 2x (0.5), **misses 1.5x** | 1x (1) |",
         "| Save | speed of a peer |  | 0.5x (2 ms), **misses 1x** |",
     ]
+
+
+def test_runs_of_different_sizes_are_averaged_per_row():
+    (mean,) = geometric_means([[Time("Fit", "A", 10**6, 1, "a read", 1)], [Time("Fit", "A", 10**7, 40, "a read", 10)]])
+    assert mean.cell(with_target=False) == "2x (0.5)"

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -67,17 +68,28 @@ def has_cpu_feature(name: str) -> bool:
     return f"+{name}" in (get_host_cpu_features() if chosen is None else chosen).split(",")
 
 
+def _is_first_to_compile() -> bool:
+    """The processes of one installation, such as the workers of a local cluster, agree through a file in its cache."""
+    try:
+        folder = Path(_OptionalCache(kernel).cache_path)
+        (folder / f"compiled-since-{Path(__file__).stat().st_mtime_ns}").touch(exist_ok=False)
+    except (OSError, RuntimeError) as error:
+        return not isinstance(error, FileExistsError)
+    return True
+
+
 class _CompilationNotice(event.Listener):
     """Says once why nothing seems to be happening."""
 
-    told = False
+    has_compiled = False
 
     def on_start(self, started: Any) -> None:
-        if not self.told and str(started.data["dispatcher"].py_func.__module__).startswith("distbayes."):
-            self.told = True
-            logging.getLogger("distbayes").warning(
-                "distbayes is compiling its kernels. That takes a few seconds, once."
-            )
+        if not self.has_compiled and str(started.data["dispatcher"].py_func.__module__).startswith("distbayes."):
+            self.has_compiled = True
+            if _is_first_to_compile():
+                logging.getLogger("distbayes").warning(
+                    "distbayes is compiling its kernels for this machine. The first use of each takes a few seconds."
+                )
 
     def on_end(self, ended: Any) -> None:
         pass
