@@ -7,6 +7,7 @@ import sys
 
 from pyspark.ml.evaluation import MulticlassClassificationEvaluator
 from pyspark.sql import SparkSession
+from pyspark.sql.types import NumericType
 
 from distbayes.spark import KDBClassifier
 
@@ -19,6 +20,6 @@ features = [name for name in rows.columns if name != label]
 model = KDBClassifier(k=2, featuresCols=features, labelCol=label).fit(train)
 
 scored = model.transform(test)
-truth = "indexedLabel" if "indexedLabel" in scored.columns else label
+truth = label if isinstance(rows.schema[label].dataType, NumericType) else "indexedLabel"  # as the prediction is
 print(f"accuracy: {MulticlassClassificationEvaluator(labelCol=truth, metricName='accuracy').evaluate(scored):.3f}")
 model.to_local().save(output)
