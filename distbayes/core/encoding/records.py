@@ -35,6 +35,11 @@ class RecordEncoder:
             self._coders[j] = lambda _: 0
         self.reader = RecordReader(schema.features, parsers)
         self._code_type = code_type([encoder.size for encoder in encoders])
+        self._arguments = schema, encoders, bags
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model that has served records may go on to workers, and takes no code books along."""
+        return type(self), self._arguments
 
     def encode(self, records: Records) -> np.ndarray:
         """The codes, one row of them per feature."""
@@ -66,6 +71,9 @@ class _CodeBook(dict[Any, int]):
         values = categories.values.tolist()
         super().__init__(zip([*values, None], [*range(len(values)), missing_code(categories)], strict=True))
         self._categories, self._value_type = categories, type(values[0]) if values else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._categories,)
 
     def __missing__(self, value: Any) -> int:
         """A value may still match in another spelling, as bytes or at another width. The column's encoder knows."""
