@@ -16,7 +16,8 @@ from ..core.data.frames import column_names, label_name, select, types_of
 from ..core.data.schema import Schema
 from .datatypes import declared_type
 from .graph import DaskDataset, shared
-from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position
+from .notices import warning_the_client
+from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position, require_fixed_order
 from .provenance import scan_behind
 from .results import as_partition
 from .scan import DaskScanSource
@@ -30,10 +31,12 @@ class DaskFrameSource(Source):
 
     def _only(self, names: list[str]) -> dd.DataFrame:
         """Selecting before mapping is what lets Dask's reader skip the other columns."""
-        if not self.named:
-            return self._frame
+        return self._frame[self._originals(names)]
+
+    def _originals(self, names: list[str]) -> list[Any]:
+        """What pandas calls these columns, whose names need not be text."""
         originals = dict(zip(self.columns, self._frame.columns, strict=True))
-        return self._frame[[originals[name] for name in dict.fromkeys(names)]]
+        return [originals[name] for name in dict.fromkeys(names)]
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
         frame = self._only(features + [name for name in (label, weight) if isinstance(name, str)])
@@ -46,15 +49,18 @@ class DaskFrameSource(Source):
         if isinstance(label, str | None) and isinstance(weight, str | None) and (scan := scan_behind(frame)):
             return replace(DaskScanSource(scan).labelled(features, label, weight, None), schema=schema)
         if not all(isinstance(given, str | dd.Series | None) for given in (label, weight)):
+            require_fixed_order(frame, "X")
             with dask.config.set(UNMERGED):
                 return DaskDataset(schema, fold_by_position(frame.to_delayed(), None, features, label, weight))
         return DaskDataset(schema, fold_by_partition(frame, features, label, weight))
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
-        frame = self._only(features + keep)
+        frame, kept = self._only(features + keep), self._originals(keep)
         empty = dd.utils.make_meta(frame)
-        meta = as_partition(output.to_pandas(pa.table({})), empty[keep])
-        return frame.map_partitions(_score_frame, features, keep, shared(output), meta=meta, **AS_THEY_ARE)
+        meta = as_partition(output.to_pandas(pa.table({})), empty[kept])
+        return frame.map_partitions(
+            warning_the_client(_score_frame), features, kept, shared(output), meta=meta, **AS_THEY_ARE
+        )
 
 
 class DaskArraySource(Source):
@@ -66,16 +72,19 @@ class DaskArraySource(Source):
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
         types = types_of(select(np.empty((0, len(features)), self._array.dtype), features))
         schema = Schema(types, _label_field(label, None), named=False)
+        require_fixed_order(self._array, "X")
         lengths = None if np.isnan(self._array.shape[0]) else self._array.chunks[0]
         parts = list(self._array.to_delayed().ravel())
         return DaskDataset(schema, fold_by_position(parts, lengths, features, label, weight))
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         if not isinstance(output, ArrayOutput):
-            return DaskFrameSource(dd.from_dask_array(self._array)).map(output, features, keep)
+            return DaskFrameSource(dd.from_dask_array(self._array, columns=self.columns)).map(output, features, keep)
         meta = output.allocate(0)
         axes = {"drop_axis": 1} if meta.ndim == 1 else {"chunks": (self._array.chunks[0], meta.shape[1:])}
-        return self._array.map_blocks(_score_block, shared(output), dtype=meta.dtype, meta=meta, **axes)
+        return self._array.map_blocks(
+            warning_the_client(_score_block), shared(output), dtype=meta.dtype, meta=meta, **axes
+        )
 
 
 def _label_field(label: Any, dtype: Any) -> pa.Field:
@@ -84,8 +93,8 @@ def _label_field(label: Any, dtype: Any) -> pa.Field:
     return pa.field(label_name(label), pa.null() if dtype is None else declared_type(dtype, "y"))
 
 
-def _score_frame(part: pd.DataFrame, features: list[str], keep: list[str], output: Output) -> Any:
-    return as_partition(output.to_pandas(select(part, features)), part[keep])
+def _score_frame(part: pd.DataFrame, features: list[str], kept: list[Any], output: Output) -> Any:
+    return as_partition(output.to_pandas(select(part, features)), part[kept])
 
 
 def _score_block(block: np.ndarray, output: ArrayOutput) -> np.ndarray:

@@ -10,11 +10,11 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.delayed import Delayed
-from dask.utils import key_split
 
 from ..core.contracts.aggregate import Aggregate, State, fold_all
 from ..core.data.batch import batches
 from ..core.data.frames import is_pandas, select_labelled, to_column
+from .ordering import keeps_order
 
 PartialStates = Callable[[Delayed], list[Delayed]]
 
@@ -45,17 +45,16 @@ def fold_by_position(
     parts: list[Delayed], lengths: tuple[int, ...] | None, features: list[str], label: Any, weight: Any
 ) -> PartialStates:
     """For anything else. It takes a pass to learn the lengths of the parts, if they are unknown."""
-    _require_fixed_order(parts[0], "X")
     lengths = lengths or _lengths(parts)
     jobs = list(zip(parts, _split(label, lengths, "y"), _split(weight, lengths, "sample_weight"), strict=True))
     return lambda aggregate: [dask.delayed(_fold)(part, features, *given, aggregate) for part, *given in jobs]
 
 
-def _require_fixed_order(collection: Any, role: str) -> None:
-    if any(key_split(key).endswith("barrier") for key in collection.dask):  # the task at the middle of a shuffle
+def require_fixed_order(collection: Any, role: str) -> None:
+    if not keeps_order(collection):
         raise ValueError(
-            f"{role} is shuffled, sorted or joined, so its rows have no fixed order and cannot be paired by position. "
-            + _REMEDY
+            f"{role} comes from a step that may leave its rows in no fixed order, such as a shuffle, sort or join, "
+            f"so they cannot be paired with labels or weights by position. {_REMEDY}"
         )
 
 
@@ -68,9 +67,9 @@ def _split(given: Any, lengths: tuple[int, ...], role: str) -> list[Any]:
     if isinstance(given, str | None):
         return [given] * len(lengths)
     if dask.is_dask_collection(given):
+        require_fixed_order(given, role)
         with dask.config.set(UNMERGED):
             parts = list(given.to_delayed())
-        _require_fixed_order(parts[0], role)
         own = given.chunks[0] if isinstance(given, da.Array) and not np.isnan(given.shape[0]) else _lengths(parts)
     else:
         parts, own = [given if is_pandas(given) else to_column(given, role)], (len(given),)
