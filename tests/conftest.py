@@ -12,12 +12,20 @@ from hypothesis import HealthCheck, settings
 
 from distbayes import AODEClassifier
 
-from .helpers import SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
+from .helpers import ROOT, SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# The tests' JVMs are too short-lived to repay the optimising compiler, and their jobs too small for many partitions.
+os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+QUICK_SPARK = {
+    "spark.sql.shuffle.partitions": "4",
+    "spark.python.daemon.module": "tests.spark_daemon",
+    "spark.executorEnv.PYTHONPATH": str(ROOT),
+}
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +88,7 @@ def spark():
     from pyspark.sql import SparkSession
 
     os.environ.update(SPARK_ENVIRONMENT)
-    builder = SparkSession.builder.config(map=SPARK_SETTINGS)
+    builder = SparkSession.builder.config(map=SPARK_SETTINGS | QUICK_SPARK)
     session = (builder.remote if os.environ.get("DISTBAYES_TEST_CONNECT") else builder.master)(
         "local[2,2]"
     ).getOrCreate()

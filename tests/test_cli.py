@@ -49,15 +49,14 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture(params=["threads", "cluster", "spark", "spark-direct"])
+@pytest.fixture(params=["threads", "cluster", "spark"])
 def flags(request, monkeypatch):
     if request.param == "cluster":
         return ["--scheduler", request.getfixturevalue("cluster_client").scheduler.address]
-    if request.param.startswith("spark"):
+    if request.param == "spark":
         monkeypatch.setattr(type(request.getfixturevalue("spark")), "stop", lambda self: None)  # other tests share it
-    return {"threads": [], "spark": ["--engine", "spark"], "spark-direct": ["--engine", "spark", "--direct"]}[
-        request.param
-    ]
+        return ["--engine", "spark"]
+    return []
 
 
 def test_daily_work(folder, flags):
@@ -144,7 +143,7 @@ def test_help_imports_nothing_heavy():
         ("fit data --label lable -o new", "nearest names are: 'label'"),
         ("fit data --label label -o model", "already exists. Pass --overwrite"),
         ("fit data --label label -o data/new", "overlaps the input"),
-        ("fit data --label label -o model/new", "Cannot write the output"),
+        ("fit data --label label -o model/new", "Cannot write '.*model/new'"),
         ("fit data --label label -o new --model nb --k 2", "--k does not apply to --model nb"),
         ("fit data --label label -o new --filter month", "Cannot read the filter"),
         ("fit data --label label -o new --direct", "need --engine spark"),

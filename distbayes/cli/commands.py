@@ -67,7 +67,7 @@ def fit(
 def predict(
     model: ModelFile,
     data: Data,
-    output: Annotated[str, option("The folder to write.", "--output", "-o", metavar="DIR")],
+    output: Annotated[str, option("The folder, or .csv file, to write.", "--output", "-o", metavar="PATH")],
     parameters: ScoreOptions,
     run: Run,
     keep: Annotated[list[str] | None, _columns("Write only these of the input's columns.", "--keep")] = None,
@@ -75,9 +75,10 @@ def predict(
     toward: Annotated[
         str | None, option("Give reasons for this class, not the predicted one.", metavar="CLASS")
     ] = None,
+    format: Annotated[Literal["parquet", "csv"] | None, option("Of a folder's files: parquet by default.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write each row's prediction and class probabilities, as parquet."""
+    """Write each row's prediction and class probabilities, as parquet or CSV."""
     if toward is not None and reasons is None:
         raise ValueError("--toward needs --reasons.")
     from . import jobs
@@ -88,7 +89,7 @@ def predict(
         model,
         data,
         keep,
-        jobs.FolderOutput(output, overwrite, run),
+        jobs.PredictionsOutput(output, format, overwrite, run),
         run,
     )
 

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -39,26 +38,27 @@ class DaskEngine:
 
 @dataclass(frozen=True)
 class SparkEngine:
+    """A path is scanned as it is on Dask, so that it means the same rows. Spark itself reads only a `--table`."""
+
     run: Run
     spark: Any
 
     def open(self, data: str, fitted: Schema | None = None) -> Input:
-        from ..spark.backend.frame import SparkFrameSource
-        from ..spark.backend.loading import filtered, read_parquet
         from ..spark.backend.scan import SparkScanSource
 
-        if self.run.direct:
-            scan = open_scan(data, self.run.terms, self.run.storage)
-            return Input(SparkScanSource(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
-        # Spark itself would read the deleted rows of a table format, and a pandas index as a feature.
-        local = not self.run.table and Path(data.removeprefix("file://")).exists()
-        listed = open_scan(data).columns if local else None
-        frame = self.spark.table(data) if self.run.table else read_parquet(self.spark, data, fitted)
-        files = [unquote(file) for file in frame.inputFiles()]
-        features = [name for name in _named(frame.columns) if listed is None or name in listed]
-        source = SparkFrameSource(filtered(frame, self.run.terms)).select(features)
-        folders = {posixpath.dirname(file) for file in files} if self.run.table else {data}
-        return Input(source, _named(frame.columns), [*files, *folders])
+        if self.run.table:
+            return self._open_table(data)
+        scan = open_scan(data, self.run.terms, self.run.storage)
+        return Input(SparkScanSource(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
+
+    def _open_table(self, name: str) -> Input:
+        from ..spark.backend.filtering import filtered
+        from ..spark.backend.frame import SparkFrameSource
+
+        frame = self.spark.table(name)
+        columns, files = _named(frame.columns), [unquote(file) for file in frame.inputFiles()]
+        source = SparkFrameSource(filtered(frame, self.run.terms)).select(columns)
+        return Input(source, columns, [*files, *{posixpath.dirname(file) for file in files}])
 
 
 def _named(columns: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ from ..estimators.classifiers import estimator_type, load
 from ..estimators.inputs import features_of
 from .engines import engine_for
 from .options import Run
-from .outputs import FolderOutput, ModelOutput
+from .outputs import ModelOutput, PredictionsOutput
 
 
 def estimator_for(kind: str, parameters: dict[str, Any]) -> BayesClassifier:
@@ -68,7 +68,7 @@ def columns_to_write(estimator: BayesClassifier, n_reasons: int | None, toward: 
 
 
 def predict(
-    results: Output, model_file: str, data: str, keep: list[str] | None, output: FolderOutput, run: Run
+    results: Output, model_file: str, data: str, keep: list[str] | None, output: PredictionsOutput, run: Run
 ) -> None:
     with engine_for(run) as engine, showing(not run.quiet):
         rows = engine.open(data, results.schema)
@@ -80,8 +80,7 @@ def predict(
             raise ValueError(
                 f"The input already has a column {clashes.pop()!r}. Choose the columns to write with --keep."
             )
-        with output.staging() as folder:
-            rows.source.write(results, features, kept, folder, run.storage)
+        output.publish(rows.source, results, features, kept)
     print(f"Wrote predictions: {printable(output.url)}")
 
 

@@ -4,53 +4,93 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from uuid import uuid4
 
 from fsspec.core import split_protocol
 
-from ..core.storage.model_file import destination
+from ..core.contracts.output import Output
+from ..core.contracts.source import WritingSource
+from ..core.storage.destination import Destination, writing
+from ..core.storage.parts import PartWriter, Staging
+from ..core.storage.table_formats import csv_header
 from ..estimators.base import BayesClassifier
 from .options import Run
+from .publishing import LocalFolder, Publisher, RemoteFolder, SingleFile
 
 
 class _Output:
-    is_folder: bool
+    is_folder = False
 
     def __init__(self, url: str, overwrite: bool, run: Run) -> None:
         self.url, self._overwrite, self._storage = url, overwrite, run.storage
-        self._filesystem, self._path = destination(url, run.storage)
+        self._target = Destination.at(url, run.storage)
 
-    def _beside(self, purpose: str) -> str:
-        """Readers skip names that start with a dot."""
-        folder, name = posixpath.split(self._path)
-        return posixpath.join(folder, f".{name}.{purpose}-{uuid4().hex[:8]}")
+    def _publisher(self) -> Publisher:
+        return SingleFile(self._target, self._overwrite)
 
     def check(self, inputs: Iterable[str]) -> None:
+        """Refuse an output that would harm an input, that is taken, or that cannot be written."""
         own = _identity(self.url)
         for location in inputs:
             if _overlap(own, _identity(location)):
                 raise ValueError(f"The output {self.url!r} overlaps the input {location!r}. Choose another place.")
         if _identity(".").startswith(own):
             raise ValueError(f"The output {self.url!r} holds the current folder. Choose another place.")
-        self._require_free()
-        probe = self._beside("probe")
+        with writing(self._target.path):
+            if self._target.kind() == ("file" if self.is_folder else "directory"):
+                raise ValueError(
+                    f"The output {self.url!r} is a {'file' if self.is_folder else 'folder'}. Choose another place."
+                )
+            (publisher := self._publisher()).require_free()
+            with self._staged(publisher) as staging:
+                probe = replace(staging.prefix, path=staging.prefix.path + "probe")
+                probe.filesystem.pipe_file(probe.path, b"")
+                probe.filesystem.rm_file(probe.path)
+
+    @contextmanager
+    def _staged(self, publisher: Publisher) -> Iterator[Staging]:
         try:
-            self._filesystem.makedirs(posixpath.dirname(probe), exist_ok=True)
-            self._filesystem.touch(probe)
-            self._filesystem.rm_file(probe)
-        except OSError as error:
-            raise OSError(f"Cannot write the output {self.url!r}: {error.strerror or error}.") from error
+            with writing(self._target.path):
+                staging = publisher.stage()
+            yield staging
+        finally:
+            with suppress(OSError):  # no reader sees what stays
+                publisher.clean_up()
 
     def _require_free(self) -> None:
-        if not self._filesystem.exists(self._path):
-            return
-        if self._filesystem.isdir(self._path) != self.is_folder:
-            raise ValueError(
-                f"The output {self.url!r} is a {'file' if self.is_folder else 'folder'}. Choose another place."
-            )
-        if not self._overwrite and not (self.is_folder and not self._filesystem.ls(self._path)):
-            raise FileExistsError(f"The output {self.url!r} already exists. Pass --overwrite to replace it.")
+        with writing(self._target.path):
+            self._publisher().require_free()
+
+
+class ModelOutput(_Output):
+    def publish(self, estimator: BayesClassifier) -> None:
+        self._require_free()
+        estimator.save(self.url, storage_options=self._storage)
+
+
+class PredictionsOutput(_Output):
+    """A folder with one file for each task or, if its name ends in `.csv`, one CSV file."""
+
+    def __init__(self, url: str, format: str | None, overwrite: bool, run: Run) -> None:
+        super().__init__(url, overwrite, run)
+        self.is_folder = format == "parquet" or not url.lower().endswith(".csv")
+        self._format = format or ("parquet" if self.is_folder else "csv")
+
+    def _publisher(self, header: bytes = b"") -> Publisher:
+        if not self.is_folder:
+            return SingleFile(self._target, self._overwrite, header)
+        return (LocalFolder if self._target.is_local else RemoteFolder)(self._target, self._overwrite, self._format)
+
+    def publish(self, source: WritingSource, results: Output, features: list[str], keep: list[str]) -> None:
+        """Write the columns to `keep` and the `results` for the `features`."""
+        publisher = self._publisher(csv_header([*keep, *results.fields.names]))
+        with self._staged(publisher) as staging:
+            writer = PartWriter(results, features, keep, self._format, staging)
+            columns = list(dict.fromkeys(features + keep))
+            parts = source.write_parts(writer, columns, results.schema.types_by(features))
+            with writing(self._target.path):
+                publisher.publish(parts)
 
 
 def _identity(url: str) -> str:
@@ -69,59 +109,3 @@ def _overlap(place: str, pattern: str) -> bool:
         if name != wanted and not fnmatchcase(name, wanted):
             return False
     return True
-
-
-class ModelOutput(_Output):
-    is_folder = False
-
-    def publish(self, estimator: BayesClassifier) -> None:
-        self._require_free()
-        estimator.save(self.url, storage_options=self._storage)
-
-
-class FolderOutput(_Output):
-    is_folder = True
-
-    @contextmanager
-    def staging(self) -> Iterator[str]:
-        """The URL of a folder to fill. It then takes the output's place, and is marked `_SUCCESS` last."""
-        staged, filesystem = self._beside("staging"), self._filesystem
-        try:
-            yield f"{split_protocol(self.url)[0] or 'file'}://{staged}"
-            filesystem.invalidate_cache()
-            self._remove(f"{staged}/_SUCCESS")  # Spark's own
-            self._require_free()
-            self._publish(staged)
-        finally:
-            self._remove(staged)
-
-    def _publish(self, staged: str) -> None:
-        filesystem, old = self._filesystem, self._beside("old")
-        if was_marked := filesystem.exists(marker := f"{self._path}/_SUCCESS"):
-            filesystem.rm_file(marker)  # first, since an object store moves file by file
-        if filesystem.exists(self._path):
-            self._move(self._path, old)
-        try:
-            self._move(staged, self._path)
-        except BaseException:
-            self._remove(self._path)
-            if filesystem.exists(old):
-                self._move(old, self._path)
-            if was_marked:
-                filesystem.touch(marker)
-            raise
-        filesystem.touch(marker)
-        self._remove(old)
-
-    def _move(self, source: str, target: str) -> None:
-        if "local" in self._filesystem.protocol:
-            self._filesystem.mv(source, target)
-            return
-        files = self._filesystem.find(source)  # an object store has no folders to move
-        self._filesystem.makedirs(target, exist_ok=True)
-        self._filesystem.copy(files, [target + file[len(source) :] for file in files])
-        self._filesystem.rm(source, recursive=True)
-
-    def _remove(self, path: str) -> None:
-        with suppress(OSError):
-            self._filesystem.rm(path, recursive=True)

@@ -8,6 +8,10 @@ from dask.system import CPU_COUNT
 
 from ..core.contracts.version import REMEDY
 
+_TASKS_TO_GROW = 64
+_VALUES_PER_TASK = 500_000_000  # a few seconds of work, which is what an adaptive cluster aims to give a core
+_MAX_TASKS_BY_SIZE = 1000
+
 _checked_workers: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # by client
 
 
@@ -32,9 +36,18 @@ def current_client() -> Any:
     return client if hasattr(client, "nthreads") else None
 
 
-def n_tasks() -> int:
-    """How many tasks keep every core busy. Each may hold a large state, so there are no more."""
+def n_tasks(n_values: int) -> int:
+    """How many tasks to share out this many values among. Each may hold a large state, so there are few.
+
+    A cluster that scales does so by the tasks that wait, so those cannot be only as many as its present cores.
+    """
     if (client := current_client()) is None:
         return dask.config.get("num_workers", None) or CPU_COUNT
-    # Two a core even out unequal workers. An adaptive cluster has none until there are tasks.
-    return 2 * sum(client.nthreads().values()) or 64
+    for_cores = 2 * sum(client.nthreads().values())  # two each even out unequal workers
+    for_growth = _TASKS_TO_GROW if _is_adaptive(client) or not for_cores else 1
+    return max(for_cores, for_growth, min(n_values // _VALUES_PER_TASK, _MAX_TASKS_BY_SIZE))
+
+
+def _is_adaptive(client: Any) -> bool:
+    """Dask has no public way to tell. Where this misses, as for a client given an address, size alone adds tasks."""
+    return getattr(client.cluster, "_adaptive", None) is not None

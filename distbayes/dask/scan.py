@@ -1,29 +1,27 @@
 """Files, read by the workers straight into Arrow."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import dask
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from fsspec.core import url_to_fs
 
 from ..core.contracts.aggregate import Aggregate, State, fold_all
 from ..core.contracts.output import Output
 from ..core.contracts.progress import Meter
-from ..core.contracts.source import WritingSource
+from ..core.contracts.source import PartWriter, WritingSource
 from ..core.data.batch import batches
 from ..core.data.frames import select_labelled
 from ..core.data.schema import Schema, label_field, labelled_columns
-from ..core.data.text import BYTES, TEXT
 from ..core.data.values import value_type
 from ..core.reading.discovery import Paths
 from ..core.reading.parquet.scan import ParquetScan
 from ..core.reading.scan import ROW, Reader, Scan, Split
 from .cluster import n_tasks
 from .graph import DaskDataset, shared
+from .notices import warning_the_client
 from .progress import reports_to
 
 _RESULTS_PER_PARTITION = 1 << 22
@@ -61,7 +59,7 @@ class DaskScanSource(WritingSource):
         types = fitted.types_by(features, label) if fitted else None
         reader = self._scan.reader(labelled_columns(features, label, weight), types)
         schema = Schema(pa.schema(map(reader.schema.field, features)), label_field(reader.schema, label))
-        folds = [partial(_fold, part, features, label, weight) for part in self._scan.splits(n_tasks())]
+        folds = [partial(_fold, part, features, label, weight) for part in self._scan.splits(self._n_tasks())]
         node, n_rows = shared(reader), self._scan.n_rows
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)
 
@@ -70,47 +68,34 @@ class DaskScanSource(WritingSource):
 
         reader = self._scan.reader([*features, *keep, ROW], output.schema.types_by(features))
         n_results = self._scan.n_rows * (len(output.fields) + len(keep))
-        parts = self._scan.splits(max(n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
-        nodes = shared(reader), shared(output)
-        scored = [dask.delayed(partial(_score, part, features, keep))(*nodes) for part in parts]
+        parts = self._scan.splits(max(self._n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
+        nodes, score = (shared(reader), shared(output)), warning_the_client(_score)
+        scored = [dask.delayed(partial(score, part, features, keep))(*nodes) for part in parts]
         divisions = self._scan.row_bounds(parts)
         with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
             return dd.from_delayed(scored, _score(None, features, keep, reader, output), divisions, verify_meta=False)
 
-    def write(
-        self, output: Output, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
-    ) -> None:
-        filesystem, folder = url_to_fs(url, **storage_options)
-        filesystem.makedirs(folder, exist_ok=True)
-        parts = self._scan.splits(max(n_tasks(), -(-self._scan.n_rows // _ROWS_PER_FILE)))
-        nodes = shared(self._scan.reader(features + keep, output.schema.types_by(features))), shared(output)
+    def write_parts(
+        self, writer: PartWriter, columns: list[str], fitted: Mapping[str, pa.DataType] | None
+    ) -> list[str]:
+        parts = self._scan.splits(max(self._n_tasks(), -(-self._scan.n_rows // _ROWS_PER_FILE)))
+        nodes, write = (shared(self._scan.reader(columns, fitted)), shared(writer)), warning_the_client(_write)
         with reports_to(Meter(self._scan.n_rows, len(parts))) as report:
-            jobs = (
-                partial(_write, part, features, keep, filesystem, f"{folder}/part-{i:05}.parquet", report)
-                for i, part in enumerate(parts)
-            )
-            dask.compute(*(dask.delayed(job)(*nodes) for job in jobs))
+            return list(dask.compute(*(dask.delayed(partial(write, part, report))(*nodes) for part in parts)))
+
+    def _n_tasks(self) -> int:
+        return n_tasks(n_values=self._scan.n_rows * len(self.columns))
 
 
-def _write(
-    split: Split,
-    features: list[str],
-    keep: list[str],
-    filesystem: Any,
-    path: str,
-    report: Callable[[int, int], None],
-    reader: Reader,
-    output: Output,
-) -> None:
-    schema = pa.schema([*map(reader.schema.field, keep), *output.fields])
-    plain = pa.schema([(f.name, f.type.value_type if f.type in (TEXT, BYTES) else f.type) for f in schema])
-    with filesystem.open(path, "wb") as file, pq.ParquetWriter(file, plain) as writer:
+def _write(split: Split, report: Callable[[int, int], None], reader: Reader, writer: PartWriter) -> str:
+    def tables() -> Iterator[pa.Table]:
         for table in reader.tables(split):
-            writer.write_table(
-                pa.table([*table.select(keep).columns, *output.to_arrow(table.select(features))], schema=plain)
-            )
+            yield table
             report(len(table), 0)
+
+    path = writer(reader.schema, tables())
     report(0, 1)
+    return path
 
 
 def _fold(

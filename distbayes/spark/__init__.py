@@ -1,13 +1,6 @@
 """The Spark backend, and the classifiers as `pyspark.ml` estimators."""
 
-from importlib.util import find_spec
-
-if find_spec("pyspark") is None:
-    raise ImportError(
-        "distbayes.spark needs PySpark 4.0 or later, and Java 17 to run Spark. "
-        "Install distbayes with its spark extra: pip install '.[spark]' in a clone."
-    )
-
+from . import requirements  # noqa: F401  first, since the others fail obscurely without a recent PySpark
 from .backend.scan import scan_parquet
 from .ml.estimator import BayesEstimator
 from .ml.model import BayesModel

@@ -1,6 +1,7 @@
 """Passes, alignment and lazy prediction on Dask DataFrames."""
 
 import pickle
+import time
 from collections import Counter
 
 import dask
@@ -9,8 +10,11 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dask.dataframe.dask_expr._expr import Expr
+from distributed import Client, LocalCluster
 
 from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
+from distbayes.dask.cluster import n_tasks
 
 from ..helpers import assert_same_model, cut_up, dask_frame, discrete_table, every_count_based, mixed_table, write_parts
 
@@ -30,12 +34,13 @@ def counted(table, reads, change=lambda frame, n_reads: frame):
 
 @every_count_based
 @pytest.mark.parametrize(
-    ("table", "extra"), [(discrete_table(), 0), (mixed_table(), 1), (mixed_table(40_000).drop("shop"), 1)]
+    ("table", "extra", "naive_extra"),
+    [(discrete_table(), 0, 0), (mixed_table(), 1, 0), (mixed_table(40_000).drop("shop"), 1, 1)],
 )
-def test_passes(classifier, table, extra):
+def test_passes(classifier, table, extra, naive_extra):
     reads = Counter()
     classifier().fit(counted(table, reads), "label")
-    passes = 1 + (classifier is KDBClassifier) + extra
+    passes = 1 + (classifier is KDBClassifier) + (naive_extra if classifier is NaiveBayesClassifier else extra)
     assert reads == {0: passes, 1: passes}
 
 
@@ -197,3 +202,86 @@ def test_tables_that_cannot_fit_are_refused_before_the_pass_ends():
     with dask.config.set(scheduler="sync"), pytest.raises(ValueError, match="above max_table_size"):
         AODEClassifier(n_bins=None, max_table_size="1MB").fit(counted(mixed_table(60_000), reads), "label")
     assert reads.total() == 1
+
+
+KEYED = pd.DataFrame({"key": np.random.default_rng(0).permutation(600), "x": np.arange(600) % 2})
+
+
+class Unheard(Expr):
+    """A step that a later Dask might add."""
+
+    _parameters = ("frame",)
+    _meta = property(lambda self: self.frame._meta)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda frame: frame.shuffle("key", shuffle_method="tasks"),
+        lambda frame: frame.shuffle("key", shuffle_method="disk").assign(z=1).repartition(npartitions=2),
+        lambda frame: frame.repartition(npartitions=1).sort_values("key"),
+        lambda frame: frame.merge(KEYED[["key"]], on="key"),
+        lambda frame: frame.drop_duplicates(),
+        lambda frame: dd.concat([frame, frame.set_index("key", drop=False)], interleave_partitions=True),
+        lambda frame: frame.shuffle("key", shuffle_method="tasks").to_dask_array() + 1,
+        lambda frame: frame.shuffle("key", shuffle_method="disk").to_dask_array(),
+        lambda frame: dd.from_delayed(frame.shuffle("key", shuffle_method="tasks").to_delayed(), KEYED[:0]),
+        lambda frame: dd.from_dask_array(frame.shuffle("key", shuffle_method="tasks").to_dask_array()),
+        lambda frame: type(frame)(Unheard(frame.expr)),
+    ],
+)
+def test_any_step_that_may_reorder_rows_is_refused(step):
+    with pytest.raises(ValueError, match=r"X comes from .* no fixed order"):
+        NaiveBayesClassifier().fit(step(dd.from_pandas(KEYED, 4)), KEYED["x"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda frame: frame.repartition(npartitions=3)[["x"]],
+        lambda frame: frame[frame.key >= 0].astype("float32").reset_index(drop=True),
+        lambda frame: frame.fillna(frame.mean()).assign(z=frame.key - frame.key.mean(), t=frame.key.cumsum()),
+        lambda frame: frame.assign(a=frame.key.shift(1), b=frame.key.rolling(2).sum(), c=frame.key.diff()),
+        lambda frame: dd.concat([frame.partitions[:2], frame.loc[300:]]).map_partitions(lambda part: part),
+        lambda frame: dd.get_dummies(frame.categorize("x")).persist(),
+        lambda frame: dd.from_delayed(frame.repartition(npartitions=7).to_delayed(), KEYED[:0]),
+        lambda frame: frame.repartition(npartitions=7).to_dask_array(lengths=True).rechunk((250, 1)),
+        lambda frame: (array := frame.to_dask_array(lengths=True)) - array.mean(axis=0),
+    ],
+)
+def test_steps_that_keep_the_order_are_paired(step):
+    X, y = step(dd.from_pandas(KEYED, 4)), KEYED["x"].to_numpy()
+    assert NaiveBayesClassifier().fit(X, y).score(X.compute(), y) == 1
+
+
+@pytest.mark.parametrize("names", [[101, 205, 307], [0, 1, 2]])
+def test_integer_column_names_are_matched_by_name(names):
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (90, 3)), columns=names)
+    y = (rows[names[0]] > 0).to_numpy()
+    model = NaiveBayesClassifier().fit(dd.from_pandas(rows, 2), y)
+    scored = model.predict(dd.from_pandas(rows[names[::-1]], 2), keep=[str(names[1])]).compute()
+    assert scored.to_dict("list") == {names[1]: rows[names[1]].tolist(), "prediction": y.tolist()}
+
+
+def test_unknown_values_are_warned_of_on_the_client_once(cluster, recwarn):
+    model = NaiveBayesClassifier().fit(FRAME[["colour"]], FRAME["label"])
+    model.predict(dd.from_pandas(FRAME.assign(colour=FRAME["colour"].str.upper()), 4)).compute()
+    for _ in range(100):  # events arrive on a thread of their own
+        if found := [warning for warning in recwarn if "'colour' holds almost only" in str(warning.message)]:
+            break
+        time.sleep(0.05)
+    assert len(found) == 1
+
+
+def test_a_cluster_that_can_grow_gets_more_tasks_than_it_has_cores():
+    options = {
+        "processes": False,
+        "protocol": "tcp",
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(n_workers=1, **options) as cluster, Client(cluster):
+        assert (n_tasks(10**6), n_tasks(10**10), n_tasks(10**15)) == (2, 20, 1000)
+        cluster.adapt(minimum=1, maximum=8)
+        assert n_tasks(10**6) >= 2 * 8

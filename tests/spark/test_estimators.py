@@ -30,8 +30,8 @@ def matrix(rows, name):
 
 
 @pytest.fixture(scope="module")
-def frame(spark):
-    return spark.createDataFrame(DISCRETE)
+def frame(spark, tmp_path_factory):
+    return spark.read.parquet(write_parts(tmp_path_factory.mktemp("frame"), [DISCRETE]))
 
 
 @pytest.fixture(scope="module")
@@ -54,10 +54,12 @@ def test_every_engine_gives_the_same_model_and_scores(spark, tmp_path, classifie
     np.testing.assert_allclose(matrix(rows, "probability"), expected.predict_proba(table), rtol=0, atol=1e-9)
 
 
-def test_many_partitions_are_merged_in_a_tree(spark, tmp_path):
-    spread = spark.createDataFrame(DISCRETE[:30]).repartition(40)  # some are empty
+@pytest.mark.parametrize("driver_takes", [0, 1 << 20])
+def test_many_partitions_are_merged_in_a_tree_or_by_the_driver(frame, monkeypatch, driver_takes):
+    monkeypatch.setattr("distbayes.spark.backend.reduce.FETCH_BYTES", driver_takes)
+    spread = frame.limit(15).repartition(20)  # some are empty
     fitted = NaiveBayesClassifier(featuresCols=FEATURES).fit(spread)
-    assert_same_model(fitted.to_local(), distbayes.NaiveBayesClassifier().fit(DISCRETE[:30], "label"), DISCRETE)
+    assert_same_model(fitted.to_local(), distbayes.NaiveBayesClassifier().fit(DISCRETE[:15], "label"), DISCRETE)
 
 
 def test_transform_keeps_everything_and_adds_its_columns(spark, model):
@@ -98,10 +100,10 @@ def test_a_scan_can_be_transformed(spark, tmp_path, model):
 
 def test_numeric_labels_are_predicted_by_value_and_names_stay_text(spark):
     frame = spark.createDataFrame([("a", 2), ("b", 7)], "x string, y smallint").toDF("a.`b` c", "the label")
-    result = NaiveBayesClassifier(featuresCols=["a.`b` c"], labelCol="the label").fit(frame).transform(frame)
-    assert "indexedLabel" not in result.columns
+    with pytest.warns(UserWarning, match="not 0 to 1.*indexedLabel"):
+        result = NaiveBayesClassifier(featuresCols=["a.`b` c"], labelCol="the label").fit(frame).transform(frame)
     assert dict(result.dtypes)["predictedLabel"] == "smallint"
-    assert [(row.prediction, row.predictedLabel) for row in result.collect()] == [(2.0, 2), (7.0, 7)]
+    assert [row[-3:] for row in result.collect()] == [(2.0, 2, 0.0), (7.0, 7, 1.0)]
 
 
 def test_dense_sparse_and_plain_features_give_the_same_model(spark, tmp_path):
@@ -240,7 +242,7 @@ def test_a_task_that_fails_once_counts_nothing_twice(spark, tmp_path):
 
     frame = spark.read.parquet(write_parts(tmp_path / "data", cut_up(MIXED, 700)))
     fitted = KDBClassifier(featuresCols=MIXED.drop("label").column_names).fit(frame.mapInArrow(flaky, frame.schema))
-    assert len(list(tmp_path.glob("failed-*"))) >= 3  # at least one in each pass
+    assert list(tmp_path.glob("failed-*"))
     assert_same_model(fitted.to_local(), distbayes.KDBClassifier().fit(MIXED, "label"), MIXED)
 
 

@@ -1,13 +1,17 @@
 """What a backend makes of the data that a user passes as `X`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, Self
+
+import pyarrow as pa
 
 from ..data.schema import Schema
 from .aggregate import Dataset
 from .output import Output
+
+PartWriter = Callable[[pa.Schema, Iterable[pa.Table]], str]  # writes one task's rows as a file, and returns its path
 
 
 class Source(ABC):
@@ -39,7 +43,7 @@ class WritingSource(Source):
     """A source whose workers can write their results to files themselves."""
 
     @abstractmethod
-    def write(
-        self, output: Output, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
-    ) -> None:
-        """Write the columns to `keep` and the output's results to a folder of parquet files."""
+    def write_parts(
+        self, writer: PartWriter, columns: list[str], fitted: Mapping[str, pa.DataType] | None
+    ) -> list[str]:
+        """Have each task hand these columns of its rows to `writer`. Returns the paths, at least one, in row order."""

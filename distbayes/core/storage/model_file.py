@@ -1,22 +1,14 @@
-"""Saving and loading models. A file holds data only, so opening one runs no code."""
+"""A model as the bytes of its file. A file holds data only, so opening one runs no code."""
 
-import os
-import posixpath
-import shutil
 import zipfile
 import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, replace
-from glob import has_magic
 from tokenize import TokenError
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
-from fsspec import AbstractFileSystem
-from fsspec.core import url_to_fs
 
 from ..counting.documents import ensure
 from ..data.kept_rows import KeptRows
@@ -28,8 +20,6 @@ from .archive import DOCUMENT, Archive, pack
 from .migrations import upgrade_format_1
 
 FORMAT_VERSION = 2
-
-Path = str | os.PathLike[str]
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -95,41 +85,3 @@ def _model(document: dict[str, Any]) -> Model:
     kept = KeptRows.from_array(document["kept_rows"], model.counts.classes.type)
     ensure(kept.n_features == len(model.schema.names) and len(kept) == model.counts.totals.rows, "kept rows")
     return replace(model, kept_rows=kept)
-
-
-def destination(path: Path, storage_options: Mapping[str, Any] | None) -> tuple[AbstractFileSystem, str]:
-    """Where to write: past any symbolic links, and nowhere that fsspec would take for a pattern of other files."""
-    filesystem, target = url_to_fs(os.fspath(path), **(storage_options or {}))
-    if "local" in filesystem.protocol:
-        return filesystem, os.path.realpath(target)
-    if has_magic(target):
-        raise ValueError(f"Cannot write to {target!r}: a remote path must not hold *, ? or [.")
-    return filesystem, target.rstrip("/")
-
-
-def save(model: Model, path: Path, storage_options: Mapping[str, Any] | None = None) -> None:
-    """Write beside `path` and then rename, so that a failure leaves any old file whole."""
-    data = to_bytes(model)
-    filesystem, target = destination(path, storage_options)
-    if filesystem.isdir(target) or os.fspath(path).endswith("/"):
-        raise IsADirectoryError(f"Cannot save a model as {target!r}, which is a folder.")
-    folder = posixpath.dirname(target)
-    staged = posixpath.join(folder, f".{uuid4().hex}.partial")
-    filesystem.makedirs(folder, exist_ok=True)
-    try:
-        filesystem.pipe_file(staged, data)
-        if "local" in filesystem.protocol and filesystem.exists(target):
-            shutil.copymode(target, staged)
-        filesystem.mv(staged, target)
-    except BaseException:
-        with suppress(OSError):
-            filesystem.rm_file(staged)
-        raise
-
-
-def load(path: Path, storage_options: Mapping[str, Any] | None = None) -> Model:
-    filesystem, source = url_to_fs(os.fspath(path), **(storage_options or {}))
-    filesystem.invalidate_cache()  # it may hold the size of a file that has since been replaced
-    with filesystem.open(source) as file:
-        start = file.read(2)  # so that a huge file of another kind is not read whole
-        return from_bytes(start + (file.read() if start == b"PK" else b""), source)

@@ -7,8 +7,8 @@ import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
-import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -16,10 +16,10 @@ from pyspark.sql import functions as F
 from ...core.contracts.aggregate import Aggregate, State, fold_all
 from ...core.data.batch import Batch
 from ...core.data.schema import Schema
+from .errors import plain_errors
+from .pieces import FETCH_BYTES, PIECE_BYTES, PIECES, Records, as_pieces, cached, fetch, values_in
 from .progress import watching
-from .transport import PIECES, Parcel, as_pieces, fetch, from_pieces
-
-Records = Iterator[pa.RecordBatch]
+from .transport import Parcel
 
 _FAN_IN = 16
 
@@ -29,35 +29,39 @@ class SparkDataset:
     schema: Schema
     frame: DataFrame
     batches: Callable[[Records], Iterator[Batch]]  # of a partition
-    n_partitions: int | None  # if known
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
         parcel, batches = Parcel(self.frame.sparkSession, aggregate), self.batches
 
         def fold(records: Records) -> Records:
-            return _emit(fold_all(parcel.open(), batches(records)))
+            return state_as_pieces(fold_all(parcel.open(), batches(records)))
 
-        def merge(records: Records) -> Records:
-            states = map(pickle.loads, from_pieces(_rows(records)))  # one at a time, however many there are
-            first = next(states, None)
-            return iter(()) if first is None else _emit(reduce(parcel.open().merge, states, first))
-
-        def merged(pieces: DataFrame) -> DataFrame:
-            return pieces.sortWithinPartitions("source", "piece").mapInArrow(merge, PIECES)
-
-        pieces = self.frame.mapInArrow(fold, PIECES)
-        if self.n_partitions is None or self.n_partitions > _FAN_IN:
-            # With no count given, adaptive execution gives small states few tasks and large ones many.
-            pieces = merged(pieces.repartition(F.floor(F.col("source") / _FAN_IN)))
-        with watching(self.frame.sparkSession):
-            data = fetch(merged(pieces.repartition(1)))
-        return pickle.loads(data) if data else aggregate.empty()  # an empty DataFrame may have no partition
+        with cached(self.frame.mapInArrow(fold, PIECES)) as states:
+            return merged(states, aggregate, parcel)
 
 
-def _emit(state: object) -> Records:
-    context = TaskContext.get()
-    return as_pieces(context.partitionId() if context else 0, pickle.dumps(state, pickle.HIGHEST_PROTOCOL))
+def state_as_pieces(state: object) -> Records:
+    """A task's state, with the number of its partition as the source."""
+    return as_pieces(TaskContext.get().partitionId(), pickle.dumps(state, pickle.HIGHEST_PROTOCOL))
 
 
-def _rows(records: Records) -> Iterator[tuple[object, ...]]:
-    return (tuple(column[r].as_py() for column in batch.columns) for batch in records for r in range(len(batch)))
+def merged(states: DataFrame, aggregate: Aggregate[State], parcel: Parcel) -> State:
+    """Compute the cached pieces of the tasks' states, and merge them. The `parcel` holds the aggregate."""
+
+    def merge(records: Records) -> Records:
+        values = map(pickle.loads, values_in(records))
+        first = next(values, None)
+        return iter(()) if first is None else state_as_pieces(reduce(parcel.open().merge, values, first))
+
+    def climb(level: DataFrame) -> list[Any]:
+        """Merge on the executors until what is left is one state, or is small enough for the driver."""
+        sizes = [row.pieces * PIECE_BYTES for row in level.where(F.col("piece") == 0).select("pieces").collect()]
+        if len(sizes) <= 1 or sum(sizes) <= FETCH_BYTES:
+            return [pickle.loads(value) for value in fetch(level, sum(sizes))]
+        groups = level.repartition(-(-len(sizes) // _FAN_IN), "source").sortWithinPartitions("source")
+        with cached(groups.mapInArrow(merge, PIECES)) as fewer:
+            return climb(fewer)
+
+    with plain_errors(), watching(states.sparkSession):
+        remaining = climb(states)
+    return reduce(aggregate.merge, remaining) if remaining else aggregate.empty()  # no rows may mean no partition

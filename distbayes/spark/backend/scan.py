@@ -13,7 +13,7 @@ from ...core.reading.discovery import Paths
 from ...core.reading.parquet.scan import ParquetScan
 from ...core.reading.scan import Scan
 from .datatypes import arrow_type, spark_type
-from .reduce import Records
+from .pieces import Records
 from .source import Compute, Reading, SparkSource
 from .transport import Parcel, is_connect
 
@@ -53,7 +53,7 @@ class SparkScanSource(SparkSource):
         reader = self._scan.reader(columns, fitted)
         parts = self._scan.splits(max(self._parallelism(), min(self._scan.n_rows // _ROWS_PER_TASK, _MAX_EXTRA_TASKS)))
         tasks = self.spark.range(len(parts), numPartitions=len(parts))
-        return Reading(tasks, partial(_tables, Parcel(self.spark, (reader, parts))), reader.schema, len(parts))
+        return Reading(tasks, partial(_tables, Parcel(self.spark, (reader, parts))), reader.schema, holds_rows=False)
 
     def _append(
         self,
@@ -64,7 +64,7 @@ class SparkScanSource(SparkSource):
         fitted: Mapping[str, pa.DataType] | None,
     ) -> DataFrame:
         kept = list(self.columns if keep is None else keep)
-        reading = self.read(kept + inputs, fitted)
+        reading = self.read(list(dict.fromkeys(kept + inputs)), fitted)
         tables, own = reading.tables, [StructField(name, spark_type(reading.schema.field(name).type)) for name in kept]
         types = [arrow_type(field.dataType) for field in own]
         names = [f"_{i}" for i in range(len(own + fields))]

@@ -1,7 +1,7 @@
 """What a DataFrame and a direct scan of files have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,15 +10,20 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
+from ...core.contracts.aggregate import Dataset
+from ...core.contracts.notices import Receiver, warnings_to
 from ...core.contracts.output import Output
-from ...core.contracts.source import WritingSource
+from ...core.contracts.source import PartWriter, WritingSource
 from ...core.data.batch import Batch, batches
 from ...core.data.frames import Table, one_class
 from ...core.data.schema import Schema, label_field, labelled_columns, positional_names, require_columns
 from .datatypes import arrow_type, spark_type
 from .errors import plain_errors
+from .notices import to_driver
+from .pieces import Records
 from .progress import watching
-from .reduce import Records, SparkDataset
+from .reduce import SparkDataset
+from .staging import FrameDataset
 from .transport import Parcel
 from .vectors import as_matrix
 
@@ -32,7 +37,7 @@ class Reading:
     frame: DataFrame
     tables: Callable[[Records], Iterator[pa.Table]]
     schema: pa.Schema
-    n_partitions: int | None = None
+    holds_rows: bool  # otherwise it only numbers the tasks, which read the rows themselves
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class FeatureColumns:
 
     names: list[str]
     width: int | None = None
+    categorical: frozenset[int] = frozenset()  # positions in the vectors
 
     def of(self, table: pa.Table) -> Table:
         if self.width is None:
@@ -50,7 +56,8 @@ class FeatureColumns:
     def types(self, schema: pa.Schema) -> pa.Schema:
         if self.width is None:
             return pa.schema(map(schema.field, self.names))
-        return pa.schema([(name, pa.float64()) for name in positional_names(self.width)])
+        names, category = positional_names(self.width), pa.dictionary(pa.int32(), pa.float64())
+        return pa.schema([(name, category if j in self.categorical else pa.float64()) for j, name in enumerate(names)])
 
 
 class SparkSource(WritingSource):
@@ -74,26 +81,36 @@ class SparkSource(WritingSource):
         require_columns([label], self.all_columns, "label")
         require_columns([weight] if weight else [], self.all_columns, "weight")
 
-    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+    def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> Dataset:
         return self.dataset(FeatureColumns(features), label, weight, fitted)
 
-    def dataset(self, features: FeatureColumns, label: Any, weight: Any, fitted: Schema | None) -> SparkDataset:
+    def dataset(self, features: FeatureColumns, label: Any, weight: Any, fitted: Schema | None) -> Dataset:
         named = features.width is None
         types = fitted.types_by(features.names, label) if fitted and named else None
         reading = self.read(labelled_columns(features.names, label, weight), types)
         schema = Schema(features.types(reading.schema), label_field(reading.schema, label), named)
-        to_batches = partial(_batches, reading.tables, features, label, weight)
-        return SparkDataset(schema, reading.frame, to_batches, reading.n_partitions)
+        tables, to_batches = reading.tables, partial(_batches, features, label, weight)
+        if reading.holds_rows:
+            return FrameDataset(schema, reading.frame, tables, to_batches, label)
+        return SparkDataset(schema, reading.frame, lambda records: to_batches(tables(records)))
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> DataFrame:
         return self.append(output, features, keep, output.schema.types_by(features))
 
-    def write(
-        self, output: Output, features: list[str], keep: list[str], url: str, storage_options: Mapping[str, Any]
-    ) -> None:
-        """Spark writes with its own settings and credentials, so `storage_options` play no part."""
+    def write_parts(
+        self, writer: PartWriter, columns: list[str], fitted: Mapping[str, pa.DataType] | None
+    ) -> list[str]:
+        reading, parcel, receiver = self.read(columns, fitted), Parcel(self.spark, writer), to_driver(self.spark)
+        schema, tables = reading.schema, reading.tables
+
+        def write(records: Records) -> Records:
+            with warnings_to(receiver):
+                path = parcel.open()(schema, tables(records))
+            yield pa.record_batch({"path": [path]})
+
         with plain_errors(), watching(self.spark):
-            self.map(output, features, keep).write.parquet(url)
+            parts = [row.path for row in reading.frame.mapInArrow(write, "path string").collect()]
+        return parts or [writer(schema, ())]  # an empty DataFrame may have no partition
 
     def append(
         self, output: Output, inputs: list[str], keep: Sequence[str] | None, fitted: Mapping[str, pa.DataType] | None
@@ -101,12 +118,14 @@ class SparkSource(WritingSource):
         """The columns to `keep` (all, if None), followed by the output's results for the columns in `inputs`."""
         fields = [StructField(field.name, spark_type(field.type)) for field in output.fields]
         _require_free(fields, self.columns if keep is None else keep)
-        compute = partial(_compute, Parcel(self.spark, output), [arrow_type(field.dataType) for field in fields])
+        types = [arrow_type(field.dataType) for field in fields]
+        compute = partial(_compute, Parcel(self.spark, output), types, to_driver(self.spark))
         return self._append(compute, inputs, fields, keep, fitted)
 
 
-def _compute(output: Parcel, types: list[pa.DataType], table: pa.Table) -> list[pa.Array]:
-    return [column.cast(type_) for column, type_ in zip(output.open().to_arrow(table), types, strict=True)]
+def _compute(output: Parcel, types: list[pa.DataType], receiver: Receiver | None, table: pa.Table) -> list[pa.Array]:
+    with warnings_to(receiver):
+        return [column.cast(type_) for column, type_ in zip(output.open().to_arrow(table), types, strict=True)]
 
 
 def _require_free(fields: list[StructField], kept: Sequence[str]) -> None:
@@ -115,12 +134,8 @@ def _require_free(fields: list[StructField], kept: Sequence[str]) -> None:
 
 
 def _batches(
-    tables: Callable[[Records], Iterator[pa.Table]],
-    features: FeatureColumns,
-    label: str | None,
-    weight: str | None,
-    records: Records,
+    features: FeatureColumns, label: str | None, weight: str | None, tables: Iterable[pa.Table]
 ) -> Iterator[Batch]:
-    for table in tables(records):
+    for table in tables:
         labels = one_class(len(table)) if label is None else table[label]
         yield from batches(features.of(table), labels, None if weight is None else table[weight])

@@ -1,29 +1,18 @@
-"""Moving large values between the driver and the executors, within Spark's default limits."""
+"""Moving large values from the driver to the executors, within Spark's default limits."""
 
 import hashlib
 import pickle
 import tempfile
 import threading
-import zlib
-from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import groupby, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
+import pyspark
+from pyspark.sql import SparkSession
 
 from ...core.contracts.version import VersionStamp
-from .errors import plain_errors
 
-PIECES = "source int, piece int, pieces int, checksum long, data binary"  # the schema of values that are cut into rows
-
-_ARROW_PIECES = pa.schema({"source": "i4", "piece": "i4", "pieces": "i4", "checksum": "i8", "data": "binary"})
-_PIECE_BYTES = 2 << 20  # far below a gRPC message, and small beside a 1 GB heap
-_FIRST_PIECES = 4
 _INLINE_BYTES = 1 << 19
 _writing = threading.Lock()  # CrossValidator fits in threads
 _opened: dict[str, Any] = {}  # on a worker, the last values opened, along with whatever they have derived
@@ -50,12 +39,11 @@ class Parcel:
                 spark.sparkContext.addFile(file.as_uri())
 
     def open(self) -> Any:
-        from pyspark.core.files import SparkFiles  # which a Connect client may not have
-
         if self._name not in _opened:
             while len(_opened) > 2:
                 del _opened[next(iter(_opened))]
-            _opened[self._name] = pickle.loads(self._inline or Path(SparkFiles.get(self._name)).read_bytes())
+            data = self._inline or Path(pyspark.SparkFiles.get(self._name)).read_bytes()
+            _opened[self._name] = pickle.loads(data)
         return _opened[self._name]
 
 
@@ -66,32 +54,14 @@ def _outbox() -> tempfile.TemporaryDirectory[str]:
 
 
 def is_connect(spark: SparkSession) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect")
-
-
-def as_pieces(source: int, data: bytes) -> Iterator[pa.RecordBatch]:
-    checksum, starts = zlib.crc32(data), range(0, len(data), _PIECE_BYTES)
-    for piece, start in enumerate(starts):
-        row = source, piece, len(starts), checksum, data[start : start + _PIECE_BYTES]
-        yield pa.record_batch([[value] for value in row], schema=_ARROW_PIECES)
-
-
-def from_pieces(rows: Iterable[tuple[Any, ...]]) -> Iterator[bytes]:
-    """Each source's value, from rows that are grouped by source."""
-    for _, group in groupby(rows, itemgetter(0)):
-        pieces = sorted(group, key=itemgetter(1))
-        data = b"".join(piece[4] for piece in pieces)
-        if {piece[3] for piece in pieces} != {zlib.crc32(data)}:
-            raise ValueError("Data that came through Spark is incomplete, or mixes two attempts of a task.")
-        yield data
-
-
-def fetch(pieces: DataFrame) -> bytes:
-    """The one value in `pieces`, if any. Fetched partition by partition, it never fills the driver's heap."""
-    # A null key hashes to 42. So the first pieces come first, and most values need no other partition.
-    with plain_errors():
-        rows = iter(pieces.repartition(42, F.when(F.col("piece") >= _FIRST_PIECES, F.col("piece"))).toLocalIterator())
-        if (first := next(rows, None)) is None:
-            return b""
-        (data,) = from_pieces([first, *islice(rows, first["pieces"] - 1)])
-    return data
+    """Spark has no public test of one session, but only a classic one has a context."""
+    try:
+        spark.sparkContext  # noqa: B018
+    except (AttributeError, NotImplementedError):
+        if pyspark.__version__.startswith("3."):
+            raise RuntimeError(
+                f"distbayes needs Spark 4.0 or later for Spark Connect, but this is {pyspark.__version__}. "
+                "Upgrade Spark, or use a classic session."
+            ) from None
+        return True
+    return False

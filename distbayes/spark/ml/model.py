@@ -6,7 +6,9 @@ from pyspark.ml import Model as Transformer
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWriter
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
+from ...core.contracts.served import served
 from ...core.data.schema import require_columns
 from ...core.models.base import Model
 from ...core.settings.classifiers import all_declarations
@@ -15,9 +17,9 @@ from ...core.storage import model_file
 from ...core.updating.updates import rescored
 from ...display.progress import showing
 from ..backend.frame import as_source, column
-from ..backend.reduce import Records
+from ..backend.pieces import PIECES, Records, as_pieces, fetch
 from ..backend.source import FeatureColumns, SparkSource
-from ..backend.transport import PIECES, Parcel, as_pieces, fetch
+from ..backend.transport import Parcel, is_connect
 from .outputs import VECTORS, TransformColumns, is_numeric
 from .params import BayesParams, ParamsWriter, camel_case, declare_settings, plain
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from ...core.analysis.evaluation import Evaluation
     from ...estimators.base import BayesClassifier
 
+_PIECES_PER_FILE = 2048  # 16 MB, since Spark holds a file's rows in its heap
 _SCORE_SETTINGS = all_declarations(Shapes.SCORES)
 
 
@@ -95,7 +98,7 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
     def _transform(self, dataset: Any) -> DataFrame:
         source, classes, label = as_source(dataset), self._model.counts.classes, self.getOrDefault("labelCol")
         features, params = self._features(source), [*VECTORS, "predictionCol", "predictedLabelCol"]
-        if label in source.all_columns and not is_numeric(classes):
+        if label in source.all_columns and not self._is_indexed(source):
             params.append("indexedLabelCol")
         names = {param: name for param in params if (name := self.getOrDefault(param))}
         inputs = list(dict.fromkeys(features.names + [label] * ("indexedLabelCol" in names)))
@@ -109,6 +112,11 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
             scored = scored.withColumn(name, array_to_vector(column(name))).withMetadata(name, metadata)
         return scored
 
+    def _is_indexed(self, source: SparkSource) -> bool:
+        """Whether an earlier stage, such as a `StringIndexer`, has made a numeric label and the column of its index."""
+        is_taken = self.getOrDefault("indexedLabelCol").lower() in map(str.lower, source.columns)
+        return is_taken and is_numeric(self._model.counts.classes)
+
     def evaluate(self, dataset: Any, label: str | None = None, weightCol: str | None = None) -> "Evaluation":
         """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass. `label` defaults to `labelCol`."""
         from ...core.analysis.evaluation import evaluate  # which needs pandas
@@ -116,7 +124,8 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         source, label = as_source(dataset), label or self.getOrDefault("labelCol")
         source.require_labels(label, weightCol)
         with showing(self.getOrDefault("progress")):
-            return evaluate(self._model, source.dataset(self._features(source), label, weightCol, self._model.schema))
+            rows = source.dataset(self._features(source), label, weightCol, self._model.schema)
+            return evaluate(self._model, served(rows, self._model.schema))
 
     def _repr_html_(self) -> str:
         return self.to_local()._repr_html_()
@@ -145,16 +154,19 @@ class _Writer(ParamsWriter):
             return (piece for _ in records for piece in as_pieces(0, parcel.open()))
 
         pieces = self.sparkSession.range(1, numPartitions=1).mapInArrow(emit, PIECES)
-        pieces.write.option("maxRecordsPerFile", 8).parquet(f"{path}/data")
+        pieces.write.option("maxRecordsPerFile", _PIECES_PER_FILE).parquet(f"{path}/data")
         super().saveImpl(path)  # last, since it is what marks a saved model
 
 
 class _Reader(MLReader[BayesModel]):
     def load(self, path: str) -> BayesModel:
-        metadata = DefaultParamsReader.loadMetadata(path, self.sparkSession)
+        spark = self.sparkSession
+        metadata = DefaultParamsReader.loadMetadata(path, spark if is_connect(spark) else spark.sparkContext)
         if metadata["class"] != "distbayes.spark.BayesModel":
             raise ValueError(f"{path!r} holds a {metadata['class']}, not a BayesModel.")
-        model = BayesModel(model_file.from_bytes(fetch(self.sparkSession.read.parquet(f"{path}/data")), path))
+        pieces = spark.read.parquet(f"{path}/data")
+        n_bytes = pieces.agg(F.sum(F.length("data"))).first()[0] or 0
+        model = BayesModel(model_file.from_bytes(b"".join(fetch(pieces, n_bytes)), path))
         model._resetUid(metadata["uid"])
         DefaultParamsReader.getAndSetParams(model, metadata)
         return model

@@ -16,6 +16,7 @@ from pyspark.sql.types import ArrayType, NumericType
 from ...core.data.schema import require_columns
 from ...core.settings.declaration import Declaration
 from ...core.settings.values import are_class_weights, with_plain_keys
+from ..backend.attributes import categorical_entries, declared_width
 from ..backend.frame import SparkFrameSource, column
 from ..backend.source import FeatureColumns, SparkSource
 
@@ -26,7 +27,7 @@ SHARED = {
     "labelCol": ("label", "the column of labels, of any flat type"),
     "predictionCol": ("prediction", "output: a numeric label's value, or else the index into the sorted classes"),
     "predictedLabelCol": ("predictedLabel", "output: the predicted label, in its own type"),
-    "indexedLabelCol": ("indexedLabel", "output: a label that is not numeric, as an index into the sorted classes"),
+    "indexedLabelCol": ("indexedLabel", "output: the label, if the input has it, as an index into the sorted classes"),
     "probabilityCol": ("probability", "output: the probability of each class"),
     "rawPredictionCol": ("rawPrediction", "output: the logarithm of each class's probability"),
 }
@@ -101,7 +102,8 @@ class BayesParams(Params, MLWritable):
             raise ValueError(
                 f"featuresCol {vector!r} must be a DataFrame's column of vectors. For raw columns, set featuresCols."
             )
-        return FeatureColumns([vector], width or _width(source.frame, vector))
+        categorical = categorical_entries(source.frame.schema[vector])
+        return FeatureColumns([vector], width or _width(source.frame, vector), categorical)
 
     def write(self) -> MLWriter:
         return ParamsWriter(self)
@@ -115,7 +117,7 @@ def _holds_vectors(type_: Any) -> bool:
 
 
 def _width(frame: DataFrame, name: str) -> int:
-    if known := frame.schema[name].metadata.get("ml_attr", {}).get("num_attrs"):
+    if known := declared_width(frame.schema[name]):
         return known
     if not (rows := frame.select(column(name)).where(column(name).isNotNull()).take(1)):
         raise ValueError(f"There are no rows to fit: column {name!r} holds no vector.")
