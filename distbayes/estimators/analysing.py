@@ -12,7 +12,7 @@ from ..core.predicting.explanations import Explanations
 from ..core.predicting.reasons import Reasons
 from ..display.progress import showing
 from ..memory import MemorySource
-from .inputs import dataset_of, require_named, source_of, unlabelled_dataset_of
+from .inputs import dataset_of, require_named, unlabelled_dataset_of
 from .predicting import Predicting
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Analysing(Predicting):
 
         The strongest is named in ``reason_1``, with its ``value_1`` as text and its term of `explain` as
         ``strength_1``, and so on. Where fewer features speak for the class, the rest are null. Lazy where `predict` is.
+        The value of a text feature is the words that mattered most, each with its part of the term.
 
         Parameters
         ----------
@@ -63,13 +64,13 @@ class Analysing(Predicting):
         """As `_map`, but rows in memory too give a frame, with their own index and the `kept` columns."""
         import pandas as pd
 
-        if not isinstance(source := source_of(X, self.n_jobs), MemorySource):
+        if not isinstance(source := self._source(X), MemorySource):
             return self._map(output, source, kept)
         require_named(source, kept, "keep")
         if clashes := set(kept) & set(output.fields.names):
             raise ValueError(f"Cannot keep {clashes.pop()!r}: a column of the result has that name. Rename it first.")
         results = pd.DataFrame(self._map(output, source, None), columns=output.fields.names, copy=False)
-        rows = source.data
+        rows = X if is_pandas(X) else source.data
         if is_pandas(rows):
             results.index, kept_columns = rows.index, rows.iloc[:, [*map(source.columns.index, kept)]]
         elif kept:
@@ -103,13 +104,13 @@ class Analysing(Predicting):
         from ..core.analysis.drift.report import drift  # which needs pandas
 
         model = self._model
-        rows = unlabelled_dataset_of(source_of(data, self.n_jobs), sample_weight, type(self).__name__, model.schema)
+        rows = unlabelled_dataset_of(self._source(data), sample_weight, type(self).__name__, model.schema)
         with showing(self.progress):
             return drift(model, rows, is_weighted=sample_weight is not None)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         """Labelled rows with the fitted features."""
-        model, source = self.model_, source_of(X, self.n_jobs)
+        model, source = self.model_, self._source(X)
         if y is None and source.named and model.counts.classes.name in source.all_columns:
             y = model.counts.classes.name
         return dataset_of(source, y, sample_weight, type(self).__name__, model.schema)

@@ -10,12 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..core.analysis.summary import importances
 from ..core.data.schema import require_columns
 from ..core.data.values import in_own_type
 from ..core.encoding.encoders import Encoder, Intervals
 from ..core.models.flexible.densities import FeatureDensities
 from ..estimators.base import BayesClassifier
 from .canvas import finished, label
+from .tokens import draw_tokens
 
 _MAX_CLASSES, _MAX_TICKS = 10, 16
 
@@ -24,12 +26,13 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
     """One panel for each of `features` (by default, the six most important), with the ten largest classes.
 
     A panel shows flexible naive Bayes's kernel densities, or else each class's share in each bin or category.
+    For text, lists and counts, it shows the tokens that mark each class.
     """
     core = model._model
     names, counts = core.schema.names, core.counts
     features = [features] if isinstance(features, str) else features
     require_columns(features or [], names, "feature")
-    important = np.argsort(-model.feature_importances_, kind="stable")[:6].tolist()
+    important = np.argsort(-importances(core), kind="stable")[:6].tolist()
     chosen = [*map(names.index, features)] if features else important
     classes = np.sort(np.argsort(-counts.class_counts(), kind="stable")[:_MAX_CLASSES])
     n_columns = min(len(chosen), 3)
@@ -43,6 +46,8 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
         type_ = core.schema.features.types[j]
         if j in kernels:
             _curves(ax, kernels[j], classes, type_)
+        elif j in counts.encoding.bags:
+            draw_tokens(ax, core, j, classes)
         else:
             _shares(ax, counts.encoding.encoders[j], tables[j][:, classes], type_)
         ax.set_ylim(bottom=0)

@@ -16,7 +16,7 @@ _DEPENDENCIES = 10
 def summarise(model: Model) -> dict[str, Any]:
     counts, names = model.counts, model.schema.names
     features = enumerate(zip(names, counts.encoding.encoders, importances(model).tolist(), strict=True))
-    coarsened = set(model.coarsened)
+    coarsened, bags = set(model.coarsened), model.bag_treatments()
     return {
         "model": model.kind,
         "parameters": {name: _plain(value) for name, value in asdict(model.settings).items()},
@@ -31,7 +31,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "features": [
             {
                 "name": name,
-                "treatment": _treatment(encoder, j in coarsened, counts.encoding.inert[j]),
+                "treatment": bags.get(j) or _treatment(encoder, j in coarsened, counts.encoding.inert[j]),
                 "importance": importance,
             }
             for j, (name, encoder, importance) in features

@@ -25,7 +25,7 @@ from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
 from ..settings.classifiers import Settings
 from ..settings.values import parse_size
-from ..text.counting import TokenCounting
+from ..text.counting import TokenCounting, TokenCounts
 from ..text.shrinkage import ShrunkenTokens
 from ..text.term import BagTerm, multinomial_term
 
@@ -130,6 +130,10 @@ class Model(ABC):
         """How each feature of text, lists or counts is taken, in a few words."""
         bags = self.counts.bags
         return {j: bags.treatment(j) for j in self.counts.encoding.bags} if bags else {}
+
+    def token_counts(self, feature: int) -> TokenCounts:
+        assert self.counts.bags
+        return self.counts.bags.token_counts(self.counts.classes, feature)
 
     def information(self) -> np.ndarray:
         """I(X_i; Y) for each feature."""

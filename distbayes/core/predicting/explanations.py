@@ -21,6 +21,7 @@ class Contrast(NamedTuple):
     scores: np.ndarray  # per row and class
     predicted: np.ndarray
     explained: np.ndarray  # per row, the class that the terms point toward
+    rival: np.ndarray
     log_odds: np.ndarray
     terms: np.ndarray  # per feature and row
 
@@ -47,7 +48,9 @@ class Explaining(OutputOfModel):
             terms = scorer.feature_terms(rows_of(features, rows), codes).reshape(len(self.schema.names), -1)
             own, theirs = each * scores.shape[1] + explained, each * scores.shape[1] + rival
             differences = terms.take(own, axis=1) - terms.take(theirs, axis=1)
-            yield Contrast(rows, scores, predicted, explained, scores.take(own) - scores.take(theirs), differences)
+            yield Contrast(
+                rows, scores, predicted, explained, rival, scores.take(own) - scores.take(theirs), differences
+            )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.batch import Features, column_of, feature_batches, rows_of
 from ..data.frames import Table
@@ -14,6 +15,7 @@ from .predictions import LabelsAndProbabilities
 from .wording import as_words
 
 _NEGLIGIBLE = 1e-9  # a term this small is rounding, not evidence
+_TOKENS = 5  # that a reason names
 
 
 @dataclass(frozen=True)
@@ -63,22 +65,31 @@ class Reasons(Explaining):
             terms[each, strongest], is_none = -np.inf, strengths <= _NEGLIGIBLE
             columns += [
                 names.take(pa.array(strongest, mask=is_none)),
-                self._values(features, strongest, is_none),
+                self._values(features, contrast, strongest, is_none),
                 pa.array(strengths, mask=is_none),
             ]
         return columns
 
-    def _values(self, features: Features, chosen: np.ndarray, is_none: np.ndarray) -> pa.Array:
+    def _values(self, features: Features, contrast: Contrast, chosen: np.ndarray, is_none: np.ndarray) -> pa.Array:
         """Each row's value of its chosen feature. Only those cells are turned into words."""
         order, sizes = np.argsort(chosen, kind="stable"), np.bincount(chosen)
         words = [
-            as_words(column_of(features, j, rows), self.schema.features.field(j).type)
+            self._as_words(features, contrast, j, rows)
             for j, rows in enumerate(np.split(order, np.cumsum(sizes)[:-1]))
             if len(rows)
         ]
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
         return pa.concat_arrays(words).take(pa.array(places, mask=is_none))
+
+    def _as_words(self, features: Features, contrast: Contrast, feature: int, rows: np.ndarray) -> pa.Array:
+        """Of text, a list or a vector, the tokens that speak most for the class."""
+        column, term = column_of(features, feature, rows), self.model.bag_term
+        if term is None or feature not in term.token_features:
+            return as_words(column, self.schema.features.field(feature).type)
+        return pc.binary_join(
+            term.telling_tokens(column, feature, contrast.explained[rows], contrast.rival[rows], _TOKENS), ", "
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The aggregate of token counts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from .tokens import PAIRS, WORDS, tokens_of
 MAX_TOKENS = 1 << 19  # that one table keeps by value
 
 _BYTES_PER_TOKEN = 48  # for its key, hash slots and spelling
+
+
+class TokenCounts(NamedTuple):
+    """The tokens of one feature, for showing."""
+
+    counts: np.ndarray  # by token and class
+    totals: np.ndarray  # by class, with the tokens that are not listed
+    spell: Callable[[np.ndarray], list[str]]  # some rows of `counts`
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,11 @@ class Bags:
             if table := self.tables.get((feature, gram)):
                 parts.append(f"{len(table.keys):,} {noun}" + " and the rest hashed" * (table.n_buckets > 0))
         return "text: " + (", ".join(parts) or "no tokens")
+
+    def token_counts(self, classes: Classes, feature: int) -> TokenCounts:
+        table = self.tables.get((feature, WORDS), TokenTable.empty(len(classes)))
+        counts = self.counts_by(classes, feature, WORDS) if table.counts.size else table.counts
+        return TokenCounts(counts[table.n_buckets :], counts.sum(axis=0), lambda rows: table.vocabulary(rows).tolist())
 
     def counts_by(self, classes: Classes, feature: int, gram: int) -> np.ndarray:
         """One table's counts, with a column for each of some classes that include these."""

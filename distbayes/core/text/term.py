@@ -31,9 +31,9 @@ class BagTerm(Protocol):
     def add_feature_terms(self, features: Features, out: np.ndarray) -> None: ...
 
     def telling_tokens(
-        self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
+        self, column: pa.Array, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
     ) -> pa.Array:
-        """For each row, a list of the `n` tokens that add most to the score of one class over that of another.
+        """For each value of a feature, a list of the `n` tokens that add most to the score of one class over another.
 
         Each is spelt with what it adds, as in "soft +1.3".
         """
@@ -84,21 +84,21 @@ class TextTerm:
             self._add(features, j, out[j])
 
     def _add(self, features: Features, feature: int, out: np.ndarray) -> None:
-        for tokens, parts in self._tokens(features, feature):
+        for tokens, parts in self._tokens(column_of(features, feature), feature):
             for part in parts:
                 part.add_scores(tokens, out[tokens.rows])
 
-    def _tokens(self, features: Features, feature: int) -> Iterator[tuple[Tokens, list[TokenScores]]]:
+    def _tokens(self, column: pa.Array, feature: int) -> Iterator[tuple[Tokens, list[TokenScores]]]:
         with naming(self.names[feature]):
-            for tokens in tokens_of(column_of(features, feature)):
+            for tokens in tokens_of(column):
                 yield tokens, [part for part in self.parts[feature] if part.gram in tokens.grams]
 
     def telling_tokens(
-        self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
+        self, column: pa.Array, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
     ) -> pa.Array:
         """Repeats of a token add up, and a pair is shared between its two words."""
         chunks = []
-        for tokens, parts in self._tokens(features, feature):
+        for tokens, parts in self._tokens(column, feature):
             owners = np.repeat(np.arange(len(tokens.bounds) - 1), np.diff(tokens.bounds))
             ours, theirs, terms = favoured[tokens.rows][owners], against[tokens.rows][owners], np.zeros(len(owners))
             for part in parts:

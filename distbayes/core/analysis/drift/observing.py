@@ -25,10 +25,11 @@ class Observed:
 class Observing:
     schema: Schema
     references: list[Reference]
+    bags: tuple[int, ...] = ()  # the features that another aggregate observes
 
     @cached_property
     def _encoding(self) -> Encoding:
-        return Encoding(self.schema, tuple(reference.encoder for reference in self.references))
+        return Encoding(self.schema, tuple(reference.encoder for reference in self.references), bags=self.bags)
 
     def empty(self) -> Observed:
         return Observed(Totals(), [np.zeros((len(reference.shares), 2)) for reference in self.references], {})
@@ -39,6 +40,8 @@ class Observing:
             return state
         codes, features = self._encoding.encode(batch.features), by_columns(batch.features)
         for j, reference in enumerate(self.references):
+            if j in self.bags:
+                continue
             is_unseen = reference.is_unseen(column := column_of(features, j), codes[j])
             tally(codes[j].astype(np.int32), is_unseen.astype(np.uint16), batch.weights, state.weights[j])
             if isinstance(reference.encoder, Categories) and len(rows := np.flatnonzero(is_unseen)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...contracts.aggregate import Dataset
+from ...contracts.aggregate import Dataset, Joined
 from ...data.text import printable
 from ...data.values import canonical
 from ...encoding.encoders import Intervals
@@ -17,6 +17,7 @@ from ...models.base import Model
 from ...predicting.wording import MISSING, as_words, cuts_as_words
 from ...profiling.frequencies import Frequencies
 from ..summary import importances
+from .bags import bag_counting, bag_drifts
 from .observing import Observing
 from .references import Reference, references_of
 from .stability import Stability, stability
@@ -71,7 +72,8 @@ class Drift:
 
 def drift(model: Model, data: Dataset, is_weighted: bool) -> Drift:
     fitted, references = model.counts.totals, references_of(model)
-    observed = data.aggregate(Observing(model.schema, references))
+    observing = Observing(model.schema, references, model.counts.encoding.bags)
+    observed, tokens = data.aggregate(Joined((observing, bag_counting(model, data.schema))))
     if not observed.totals.rows:
         raise ValueError("There are no rows to compare with training: the data is empty, or every weight is zero.")
     if fitted.weight != fitted.rows and not is_weighted:
@@ -80,8 +82,13 @@ def drift(model: Model, data: Dataset, is_weighted: bool) -> Drift:
             "Unless those weights only stood for repeated rows, give the same here.",
             stacklevel=2,
         )
-    rows, cells = [], []
+    rows, cells, bags = [], [], bag_drifts(model, tokens, observed.totals)
     for j, (field, reference) in enumerate(zip(model.schema.features, references, strict=True)):
+        if bag := bags.get(j):
+            own = [(field.name, *cell) for cell in bag.cells if any(cell[1:])]
+            rows.append((bag.psi, bag.missing, bag.missing_before, bag.unseen, _moves(own)))
+            cells += own
+            continue
         found = stability(reference, observed.weights[j], fitted.rows, observed.totals.rows)
         names = [
             *_names_of_groups(found, reference, field.type),

@@ -7,7 +7,7 @@ import numpy as np
 from ...encoding.encoders import Intervals
 from .references import Reference
 
-_CELL_ROWS = 25  # that a cell must be due in the smaller set of rows
+CELL_ROWS = 25  # that a cell must be due in the smaller set of rows
 _BINS = 10
 _LEAST_SHARE = 1e-4  # that an empty cell is taken to have, or half a row if that is more
 
@@ -35,14 +35,18 @@ def stability(reference: Reference, weights: np.ndarray, n_fitted: int, n_rows: 
     excess = unseen * max(0, 1 - by_chance / unseen.sum()) if unseen.any() else unseen
     now = seen + unseen - excess
     if isinstance(reference.encoder, Intervals):
-        groups = _runs_of_bins(before[:-1], n_bins=int(np.clip(n_smaller // _CELL_ROWS, 2, _BINS)))
+        groups = _runs_of_bins(before[:-1], n_bins=int(np.clip(n_smaller // CELL_ROWS, 2, _BINS)))
     else:
         groups = _large_categories_and_the_rest(reference, now[:-1], n_fitted, n_smaller)
     before = np.array([*(before[group].sum() for group in groups), before[-1], 0])
     now = np.array([*(now[group].sum() for group in groups), now[-1], excess.sum()])
-    expected, actual = np.maximum([before, now], max(_LEAST_SHARE, 0.5 / n_smaller))
-    psi = float((actual - expected) @ np.log(actual / expected))
+    psi = psi_of(before, now, n_smaller)
     return Stability(groups, before, now, psi, unseen.sum() if reference.can_tell_unseen or has_turned_over else np.nan)
+
+
+def psi_of(before: np.ndarray, now: np.ndarray, n_smaller: float) -> float:
+    expected, actual = np.maximum([before, now], max(_LEAST_SHARE, 0.5 / n_smaller))
+    return float((actual - expected) @ np.log(actual / expected))
 
 
 def _has_turned_over(reference: Reference, seen: np.ndarray, n_fitted: int, n_rows: int) -> bool:
@@ -51,7 +55,7 @@ def _has_turned_over(reference: Reference, seen: np.ndarray, n_fitted: int, n_ro
         return False
     recurring = np.flatnonzero(reference.shares[:-2] * n_fitted >= 10)
     n_due = reference.shares[recurring].sum() * n_rows
-    return len(recurring) >= 10 and n_due >= _CELL_ROWS and not seen[recurring].any()
+    return len(recurring) >= 10 and n_due >= CELL_ROWS and not seen[recurring].any()
 
 
 def _runs_of_bins(shares: np.ndarray, n_bins: int) -> list[np.ndarray]:
@@ -66,8 +70,8 @@ def _large_categories_and_the_rest(
     reference: Reference, now: np.ndarray, n_fitted: int, n_smaller: int
 ) -> list[np.ndarray]:
     before = reference.shares[:-1]
-    is_large = (before + now) / 2 * n_smaller >= _CELL_ROWS
+    is_large = (before + now) / 2 * n_smaller >= CELL_ROWS
     if not reference.is_complete:  # a rare value that escaped the pool did so by luck, and will look rarer now
-        is_large &= before * n_fitted >= _CELL_ROWS
+        is_large &= before * n_fitted >= CELL_ROWS
     is_large[-1] = False
     return [*np.flatnonzero(is_large)[:, None], np.flatnonzero(~is_large)]

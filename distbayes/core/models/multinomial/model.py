@@ -20,8 +20,9 @@ from ...scoring.description import Form, Sum
 from ...scoring.smoothing import Smoothing
 from ...settings.classifiers import BernoulliSettings, ComplementSettings, CountSettings, MultinomialSettings
 from ...settings.values import parse_size
-from ...text.counting import checked_remainder
+from ...text.counting import TokenCounts, checked_remainder
 from ..base import Model
+from .nonzeros import column_name
 from .sums import ColumnSumming, ColumnSums
 from .term import LinearTerm
 
@@ -101,6 +102,14 @@ class CountModel(Model):
     def bag_treatments(self) -> dict[int, str]:
         n_features = len(self.schema.names)
         return dict.fromkeys(range(n_features), "count" if n_features == self.width else f"{self.width:,} counts")
+
+    def token_counts(self, feature: int) -> TokenCounts:
+        columns = np.arange(self.width).reshape(len(self.schema.names), -1)[feature]
+
+        def spell(rows: np.ndarray) -> list[str]:
+            return [column_name(self.schema.names, self.width, j) for j in columns[rows]]
+
+        return TokenCounts(self.sums[columns], _totals(self.sums), spell)
 
     def column_information(self) -> np.ndarray:
         """What each column adds to the mutual information between the class and the column that a count falls in."""

@@ -37,10 +37,10 @@ class LinearTerm:
             out[chunk.indices, chunk.rows.start + chunk.owners] += chunk.amounts[:, None] * self.weights[chunk.indices]
 
     def telling_tokens(
-        self, features: Features, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
+        self, column: pa.Array, feature: int, favoured: np.ndarray, against: np.ndarray, n: int
     ) -> pa.Array:
         chunks = []
-        for chunk in self._chunks(features):
+        for chunk in self._chunks([column]):
             ours, theirs = (classes[chunk.rows][chunk.owners] for classes in (favoured, against))
             terms = chunk.amounts * (self.weights[chunk.indices, ours] - self.weights[chunk.indices, theirs])
             positions, sums, bounds = largest_by_row(chunk.bounds, chunk.indices, terms, n)
