@@ -136,6 +136,20 @@ def update(
 
 
 @app.command()
+def export(
+    model: ModelFile,
+    output: Annotated[str, option("The ONNX file to write.", "--output", "-o", metavar="FILE")],
+    missing_text: Annotated[str, option("What the graph takes for missing text.", metavar="TEXT")] = "<NA>",
+    overwrite: Overwrite = False,
+    storage_options: StorageOptions = None,
+) -> None:
+    """Write a model as one ONNX graph, which takes raw columns and runs without Python."""
+    from .export import export_onnx
+
+    export_onnx(model, output, missing_text, overwrite, Run(storage_options=storage_options))
+
+
+@app.command()
 def inspect(model: ModelFile, json: Json = False, storage_options: StorageOptions = None) -> None:
     """Describe a model."""
     from . import jobs

@@ -6,6 +6,7 @@ from ..core.analysis.outcomes import Accuracy
 from ..core.contracts.aggregate import Dataset
 from ..core.contracts.output import Output
 from ..core.data.frames import is_pandas, select
+from ..core.data.records import is_records
 from ..core.data.schema import as_names
 from ..core.learning.priors import class_index
 from ..core.predicting.explanations import Explanations
@@ -64,6 +65,8 @@ class Analysing(Predicting):
         """As `_map`, but rows in memory too give a frame, with their own index and the `kept` columns."""
         import pandas as pd
 
+        if is_records(X):
+            return self._frame_of_records(output, X, kept)
         if not isinstance(source := self._source(X), MemorySource):
             return self._map(output, source, kept)
         require_named(source, kept, "keep")
