@@ -12,7 +12,7 @@ from .batch import Batch, check_weights, column_of, width_of
 from .text import as_dictionary
 from .values import canonical, concatenate, holds_lists, holds_text, is_missing
 
-MAX_ROWS, MAX_BYTES = 1 << 18, 64_000_000
+MAX_ROWS, MAX_BYTES = 500_000, 256_000_000
 
 
 @dataclass(frozen=True, eq=False)

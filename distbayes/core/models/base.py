@@ -49,8 +49,8 @@ class Model(ABC):
         self.counts.tables.store.sort()  # so that the model does not depend on the order of the rows
 
     def __getstate__(self) -> dict[str, Any]:
-        """Whatever was derived is derived again where it is needed, rather than shipped."""
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+        """Whatever was derived is derived again where it is needed, rather than shipped. Workers need no raw rows."""
+        return {own.name: getattr(self, own.name) for own in fields(self)} | {"kept_rows": None}
 
     # Learning
 
