@@ -96,6 +96,10 @@ def spark():
     session.stop()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "oldest_spark: also run on Spark 3.5, by `make test-spark-3.5`")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep the tests that share a Spark session in one process.

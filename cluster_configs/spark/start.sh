@@ -11,9 +11,12 @@ export SPARK_LOCAL_IP=${HOST:-127.0.0.1}
 master=${MASTER:-$SPARK_LOCAL_IP:7077}
 work=${WORK_DIR:-$(mktemp -d)}
 
-# A private file keeps the secret out of the process list.
+# A private file keeps the secret out of the process list. Spark then reads no other, so the site's settings go first.
+site=${SPARK_CONF_DIR:-${SPARK_HOME:-}/conf}/spark-defaults.conf
 settings=$work/${1:-}.conf
-(umask 077 && cat "$(dirname "$0")/standalone.conf" - >"$settings" <<<"spark.authenticate.secret ${SECRET:?}")
+(umask 077 && : >"$settings")
+[[ ! -f $site ]] || cat "$site" - >>"$settings" <<<""
+cat "$(dirname "$0")/standalone.conf" - >>"$settings" <<<"spark.authenticate.secret ${SECRET:?}"
 options=(--host "$SPARK_LOCAL_IP" --webui-port 0 --properties-file "$settings")
 
 case ${1:-} in

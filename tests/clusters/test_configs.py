@@ -64,37 +64,25 @@ def test_standalone_spark_sends_the_driver_one_table(tmp_path):
     )
     table = table.append_column("label", [rng.integers(0, 2, len(table))])
     data = write_parts(tmp_path / "data", cut_up(table, *range(31_250, len(table), 31_250)))
-    limits = "spark.driver.maxResultSize 8m", "spark.sql.files.minPartitionNum 64", "spark.ui.enabled false"
-    (tmp_path / "job.conf").write_text(
-        (CONFIGS / "spark/standalone.conf").read_text() + "\n".join(["spark.authenticate.secret s3", *limits])
-    )
+    limits = "spark.driver.maxResultSize 8m", "spark.default.parallelism 64", "spark.ui.enabled false"
+    (tmp_path / "spark-defaults.conf").write_text("\n".join(["spark.authenticate.secret s3", *limits]))  # the site's
     cluster = {
         "HOST": "127.0.0.1",
         "MASTER": f"127.0.0.1:{port}",
         "SECRET": "s3",
         "WORK_DIR": str(tmp_path),
+        "SPARK_CONF_DIR": str(tmp_path),
         "CORES": "2",
         "MEMORY": "1g",
     }
     with running(CONFIGS / "spark/start.sh", "master", **cluster) as master:
         wait_for_port(port)
         with running(CONFIGS / "spark/start.sh", "worker", **cluster) as worker:
-            submit = "spark-submit", "--master", f"spark://127.0.0.1:{port}", "--properties-file", tmp_path / "job.conf"
-            fit = (
-                "fit",
-                data,
-                "--label",
-                "label",
-                "--weight",
-                "w",
-                "--model",
-                "aode",
-                "--n-bins",
-                "none",
-                "--engine",
-                "spark",
-            )
-            output_of(*submit, CONFIGS / "spark/distbayes_command.py", *fit, "--output", tmp_path / "model")
+            submit = CONFIGS / "spark/submit.sh", CONFIGS / "spark/standalone.conf"
+            job = "--master", f"spark://127.0.0.1:{port}", CONFIGS / "spark/distbayes_command.py", "fit", data
+            options = "--label label --weight w --model aode --n-bins none --engine spark --output"
+            output_of(*submit, *job, *options.split(), tmp_path / "model", SPARK_CONF_DIR=str(tmp_path))
+            assert "spark.default.parallelism 64\n" in (tmp_path / "worker.conf").read_text()
             assert listening_hosts(master, worker) == {"127.0.0.1"}
     expected = distbayes.AODEClassifier(n_bins=None).fit(table, "label", "w")
     np.testing.assert_allclose(

@@ -55,6 +55,7 @@ def test_every_engine_gives_the_same_model_and_scores(spark, tmp_path, classifie
 
 
 @pytest.mark.parametrize("driver_takes", [0, 1 << 20])
+@pytest.mark.oldest_spark
 def test_many_partitions_are_merged_in_a_tree_or_by_the_driver(frame, monkeypatch, driver_takes):
     monkeypatch.setattr("distbayes.spark.backend.reduce.FETCH_BYTES", driver_takes)
     spread = frame.limit(15).repartition(20)  # some are empty
@@ -88,6 +89,7 @@ def test_transform_keeps_everything_and_adds_its_columns(spark, model):
         model.transform(result)
 
 
+@pytest.mark.oldest_spark
 def test_a_scan_can_be_transformed(spark, tmp_path, model):
     scored = (
         model.copy()
@@ -98,6 +100,7 @@ def test_a_scan_can_be_transformed(spark, tmp_path, model):
     np.testing.assert_allclose(matrix(scored.collect(), "probability"), model.to_local().predict_proba(DISCRETE))
 
 
+@pytest.mark.oldest_spark
 def test_numeric_labels_are_predicted_by_value_and_names_stay_text(spark):
     frame = spark.createDataFrame([("a", 2), ("b", 7)], "x string, y smallint").toDF("a.`b` c", "the label")
     with pytest.warns(UserWarning, match="not 0 to 1.*indexedLabel"):
@@ -106,6 +109,7 @@ def test_numeric_labels_are_predicted_by_value_and_names_stay_text(spark):
     assert [row[-3:] for row in result.collect()] == [(2.0, 2, 0.0), (7.0, 7, 1.0)]
 
 
+@pytest.mark.oldest_spark
 def test_dense_sparse_and_plain_features_give_the_same_model(spark, tmp_path):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 3, (60, 3)) * np.array([1, 1, 0.7]), rng.integers(0, 2, 60)
@@ -148,6 +152,7 @@ def test_evaluators_agree_with_scikit_learn(frame, model):
     assert auc == pytest.approx(metrics.roc_auc_score(DISCRETE["flag"], binary.predict_proba(DISCRETE)[:, 1]))
 
 
+@pytest.mark.oldest_spark
 def test_pipelines_and_cross_validation_save_and_load(spark, tmp_path):
     frame = spark.range(200, numPartitions=2).select(
         (F.col("id") % 2).alias("a"), (F.floor(F.col("id") / 2) % 2).alias("b")
@@ -168,6 +173,7 @@ def test_pipelines_and_cross_validation_save_and_load(spark, tmp_path):
     assert loaded.getEstimator().getStages()[1].getClassPrior() == [0.5, 0.5]
 
 
+@pytest.mark.oldest_spark
 def test_saving_overwrites_only_when_asked(tmp_path, model):
     path = str(tmp_path / "saved")
     KDBClassifier(k=3, nBins=None).save(path)
@@ -180,6 +186,7 @@ def test_saving_overwrites_only_when_asked(tmp_path, model):
     assert_same_model(loaded.to_local(), model.to_local(), DISCRETE)
 
 
+@pytest.mark.oldest_spark
 def test_streaming(spark, tmp_path, frame, model):
     stream = spark.readStream.schema(frame.schema).parquet(write_parts(tmp_path / "in", [DISCRETE]))
     writer = model.transform(stream).writeStream.option("checkpointLocation", str(tmp_path / "checkpoint"))
@@ -208,6 +215,7 @@ def test_the_scikit_learn_classes_take_spark_input(frame, model):
         ({"featuresCols": ["colour"], "weightCol": "size"}, "^A sample_weight must be finite"),
     ],
 )
+@pytest.mark.oldest_spark
 def test_errors_read_as_they_do_in_memory(frame, params, message):
     with pytest.raises(ValueError, match=message):
         KDBClassifier(**params).fit(frame)
@@ -246,6 +254,7 @@ def test_a_task_that_fails_once_counts_nothing_twice(spark, tmp_path):
     assert_same_model(fitted.to_local(), distbayes.KDBClassifier().fit(MIXED, "label"), MIXED)
 
 
+@pytest.mark.oldest_spark
 def test_a_scan_reads_hive_folders_and_names_a_damaged_file(spark, tmp_path):
     pq.write_to_dataset(DISCRETE, tmp_path, ["label", "town"])
     write_parts(tmp_path / "_temporary", [DISCRETE])

@@ -12,6 +12,8 @@ from distbayes.spark import AODEClassifier, KDBClassifier
 
 from ..helpers import assert_same_model, cut_up, mixed_table, write_parts
 
+pytestmark = pytest.mark.oldest_spark
+
 LIMITS = [0, 127, 128, -128, -129, 2**15, 2**31, 2**63 - 1, -(2**63), None]
 TABLE = mixed_table()
 for number, limit in enumerate(LIMITS):  # integers are staged in the fewest bits that hold them

@@ -14,6 +14,8 @@ import distbayes
 from distbayes.spark import BayesModel, NaiveBayesClassifier
 from distbayes.spark.backend.datatypes import session_zone
 
+pytestmark = pytest.mark.oldest_spark
+
 HOURS = pd.DataFrame({"seen": pd.date_range("2024-03-01", periods=240, freq="6min"), "label": np.arange(240) // 120})
 
 
