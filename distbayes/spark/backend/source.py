@@ -17,6 +17,7 @@ from ...core.contracts.source import PartWriter, WritingSource
 from ...core.data.batch import Batch, batches
 from ...core.data.frames import Table, one_class
 from ...core.data.schema import Schema, label_field, labelled_columns, positional_names, require_columns
+from ...core.data.vectors import VECTORS
 from .datatypes import arrow_type, spark_type
 from .errors import plain_errors
 from .notices import to_driver
@@ -47,15 +48,18 @@ class FeatureColumns:
     names: list[str]
     width: int | None = None
     categorical: frozenset[int] = frozenset()  # positions in the vectors
+    is_packed: bool = False  # whether the vectors stay as they are, as one feature, and do not become a matrix
 
     def of(self, table: pa.Table) -> Table:
-        if self.width is None:
+        if self.width is None or self.is_packed:
             return table.select(self.names)
         return as_matrix(table[self.names[0]], self.width, self.names[0])
 
     def types(self, schema: pa.Schema) -> pa.Schema:
         if self.width is None:
             return pa.schema(map(schema.field, self.names))
+        if self.is_packed:
+            return pa.schema([schema.field(self.names[0]).with_name(VECTORS)])
         names, category = positional_names(self.width), pa.dictionary(pa.int32(), pa.float64())
         return pa.schema([(name, category if j in self.categorical else pa.float64()) for j, name in enumerate(names)])
 

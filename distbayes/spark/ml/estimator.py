@@ -1,16 +1,20 @@
 """The base of the `pyspark.ml` estimators, whose Params are the core's settings, in camel case."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from pyspark.ml import Estimator
+from pyspark.ml.linalg import SparseVector
 from pyspark.ml.util import DefaultParamsReadable
 
 from ...core.data.schema import require_columns
+from ...core.data.vectors import MAX_SPARSE_COLUMNS, check_sparse_width
 from ...core.encoding.classes import Classes
 from ...core.models.base import Model
 from ...core.models.catalogue import model_type
+from ...core.models.multinomial.model import CountModel
 from ...core.settings.declaration import declarations, validated
 from ...core.updating import updates
 from ...display.progress import showing
@@ -18,7 +22,7 @@ from ..backend.frame import SparkFrameSource, as_source
 from ..backend.source import FeatureColumns, SparkSource
 from .model import BayesModel
 from .outputs import is_numeric
-from .params import SHARED, BayesParams, camel_case, declare, declare_settings
+from .params import SHARED, BayesParams, camel_case, declare, declare_settings, first_vector
 
 
 class BayesEstimator(BayesParams, Estimator[BayesModel], DefaultParamsReadable[Any]):
@@ -58,6 +62,10 @@ class BayesEstimator(BayesParams, Estimator[BayesModel], DefaultParamsReadable[A
                 raise ValueError(
                     f"exclude cannot leave anything out of the vectors in {named.names[0]!r}. Set featuresCols."
                 )
+            if issubclass(self.model_type, CountModel):
+                return replace(named, is_packed=True)
+            if named.width > MAX_SPARSE_COLUMNS and isinstance(first_vector(source, named.names[0]), SparseVector):
+                check_sparse_width(named.width, type(self).__name__)
             return named
         names = named.names if named else [name for name in source.columns if name not in taken]
         return FeatureColumns([name for name in names if name not in excluded])

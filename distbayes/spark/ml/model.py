@@ -1,5 +1,6 @@
 """A fitted classifier as a `pyspark.ml` model."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from pyspark.ml import Model as Transformer
@@ -11,6 +12,7 @@ from pyspark.sql import functions as F
 from ...core.contracts.served import served
 from ...core.data.schema import require_columns
 from ...core.models.base import Model
+from ...core.models.multinomial.model import CountModel
 from ...core.settings.classifiers import all_declarations
 from ...core.settings.declaration import Shapes, declarations
 from ...core.storage import model_file
@@ -81,7 +83,7 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
 
     @property
     def numFeatures(self) -> int:
-        return len(self._model.schema.names)
+        return self._model.width if isinstance(self._model, CountModel) else len(self._model.schema.names)
 
     def _features(self, source: SparkSource) -> FeatureColumns:
         fitted = self._model.schema
@@ -89,9 +91,11 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         if features is None:
             require_columns([self.getOrDefault("featuresCol")], source.all_columns, "featuresCol")
             raise ValueError("A scan has no vectors. Set featuresCols.")
-        if features.width is None and len(features.names) != self.numFeatures:
+        if features.width and isinstance(self._model, CountModel) and len(fitted.names) == 1:
+            return replace(features, is_packed=True)
+        if features.width is None and len(features.names) != len(fitted.names):
             raise ValueError(
-                f"featuresCols names {len(features.names)} columns, but the model has {self.numFeatures} features."
+                f"featuresCols names {len(features.names)} columns, but the model has {len(fitted.names)} features."
             )
         return FeatureColumns(fitted.names) if set(features.names) == set(fitted.names) else features
 

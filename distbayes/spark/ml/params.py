@@ -10,7 +10,6 @@ import numpy as np
 from pyspark.ml.linalg import Vector, VectorUDT
 from pyspark.ml.param import Param, Params
 from pyspark.ml.util import DefaultParamsWriter, MLWritable, MLWriter
-from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType, NumericType
 
 from ...core.data.schema import require_columns
@@ -103,7 +102,7 @@ class BayesParams(Params, MLWritable):
                 f"featuresCol {vector!r} must be a DataFrame's column of vectors. For raw columns, set featuresCols."
             )
         categorical = categorical_entries(source.frame.schema[vector])
-        return FeatureColumns([vector], width or _width(source.frame, vector), categorical)
+        return FeatureColumns([vector], width or _width(source, vector), categorical)
 
     def write(self) -> MLWriter:
         return ParamsWriter(self)
@@ -116,12 +115,16 @@ def _holds_vectors(type_: Any) -> bool:
     return isinstance(type_.elementType, NumericType) if isinstance(type_, ArrayType) else isinstance(type_, VectorUDT)
 
 
-def _width(frame: DataFrame, name: str) -> int:
-    if known := declared_width(frame.schema[name]):
+def _width(source: SparkFrameSource, name: str) -> int:
+    if known := declared_width(source.frame.schema[name]):
         return known
-    if not (rows := frame.select(column(name)).where(column(name).isNotNull()).take(1)):
+    return len(first_vector(source, name))
+
+
+def first_vector(source: Any, name: str) -> Any:
+    if not (rows := source.frame.select(column(name)).where(column(name).isNotNull()).take(1)):
         raise ValueError(f"There are no rows to fit: column {name!r} holds no vector.")
-    return len(rows[0][0])
+    return rows[0][0]
 
 
 class ParamsWriter(DefaultParamsWriter):
