@@ -27,7 +27,7 @@ benchmark: $(READY)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[demo,dev,plot,spark]"
+	$(BIN)/pip install --quiet --editable ".[delta,demo,dev,onnx,plot,spark]"
 	touch $@
 
 $(OLD_SPARK)/ready: pyproject.toml

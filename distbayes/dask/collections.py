@@ -35,12 +35,12 @@ class DaskFrameSource(Source):
 
     def _originals(self, names: list[str]) -> list[Any]:
         """What pandas calls these columns, whose names need not be text."""
-        originals = dict(zip(self.columns, self._frame.columns, strict=True))
+        originals = dict(zip(self.all_columns, self._frame.columns, strict=True))
         return [originals[name] for name in dict.fromkeys(names)]
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> DaskDataset:
         frame = self._only(features + [name for name in (label, weight) if isinstance(name, str)])
-        dtypes = dict(zip(self.columns, self._frame.dtypes, strict=True))
+        dtypes = dict(zip(self.all_columns, self._frame.dtypes, strict=True))
         schema = Schema(
             pa.schema([(name, declared_type(dtypes[name], name)) for name in features]),
             _label_field(label, dtypes[label] if isinstance(label, str) else None),
