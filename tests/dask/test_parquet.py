@@ -179,7 +179,7 @@ def test_table_formats_are_refused(tmp_path, marker, path):
     write_parts(tmp_path / "table/data", [TABLE])
     (tmp_path / "table" / marker).parent.mkdir()
     (tmp_path / "table" / marker).touch()
-    with pytest.raises(ValueError, match="Load it as a DataFrame"):
+    with pytest.raises(ValueError, match=r"table' is an? .*, whose folder also holds deleted"):
         scan_parquet(tmp_path / path)
 
 
@@ -189,7 +189,7 @@ def test_unreadable_paths_are_named(tmp_path):
     with pytest.raises(ValueError, match="no data files"):
         scan_parquet(tmp_path)
     (tmp_path / "rows.csv").write_text("x,label\n1,2\n3,4\n")
-    with pytest.raises(ValueError, match=r"rows.csv.*read_csv"):
+    with pytest.raises(ValueError, match=r"rows.csv.*not a parquet file"):
         scan_parquet(tmp_path / "rows.csv")
 
 

@@ -4,45 +4,23 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from glob import has_magic
-from itertools import product, takewhile
-from pathlib import PurePosixPath
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-import pyarrow as pa
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
+from fsspec.utils import glob_translate
 
-from .hive import Keys, keys_of
+from .commits import committed, folders_marked, refuse_tables, with_ancestors
+from .files import File, Keys, version_of
+from .hive import keys_of
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-_TABLE_MARKERS = {"_delta_log": "a Delta table", ".hoodie": "a Hudi table", "_spark_metadata": "a Spark streaming sink"}
-_TABLE_MARKERS["metadata"] = "an Iceberg table"  # if it holds a *.metadata.json
-_MARKED = re.compile(r"(.*?)/(_delta_log/|\.hoodie/|_spark_metadata/|metadata/.*\.metadata\.json$)")
-
-
-class File(NamedTuple):
-    filesystem: AbstractFileSystem
-    path: str
-    keys: Keys
-
-    @property
-    def is_local(self) -> bool:
-        return "local" in self.filesystem.protocol
-
-    @contextmanager
-    def named_in_errors(self, format_name: str) -> Iterator[None]:
-        try:
-            yield
-        except (pa.ArrowException, OSError) as error:
-            is_csv = re.search(r"\.(csv|tsv|txt)[^/]*$", self.path.lower())
-            hint = " For CSV, load it with pandas.read_csv or dask.dataframe.read_csv." if is_csv else ""
-            kind = OSError if isinstance(error, OSError) and error.errno else ValueError
-            raise kind(
-                f"Cannot read {self.path!r} as {format_name}: {str(error).strip().rstrip('.')}.{hint}"
-            ) from error
+Entry = Mapping[str, Any]  # fsspec's description of a file or folder
 
 
 class Listing(NamedTuple):
@@ -50,63 +28,114 @@ class Listing(NamedTuple):
     keys_above: Keys  # those of that folder itself
 
 
-def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> Listing:
+class Location(NamedTuple):
+    """One path that the user gave."""
+
+    filesystem: AbstractFileSystem
+    path: str
+    url: str
+
+    def file(self, path: str, entry: Entry) -> File:
+        """A file at or below this location, or one that matches it."""
+        return File(self.filesystem, path, self._url_of(path), version_of(entry))
+
+    def _url_of(self, path: str) -> str:
+        if "local" in self.filesystem.protocol:
+            return self.filesystem.unstrip_protocol(path)
+        # The host or account is only in the URL that was given, so the new URL is made from that one.
+        url, chain, outer = self.url.partition("::")
+        own, other = self.path.split("/"), path.split("/")
+        n_shared = len(_common_parts([own, other]))
+        stem = url.rstrip("/").rsplit("/", len(own) - n_shared)[0] if self.path else url[:-1]
+        return "/".join([stem, *other[n_shared:]]) + chain + outer
+
+
+def locate(paths: Paths, storage_options: Mapping[str, Any] | None) -> list[Location]:
     urls = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not urls:
-        raise ValueError("The list of parquet paths is empty.")
-    located = [url_to_fs(url, **(storage_options or {})) for url in urls]
-    filesystem = located[0][0]
-    filesystem.invalidate_cache()  # or files added since an earlier scan would be left out
-    if any(type(other) is not type(filesystem) for other, _ in located):
-        raise ValueError("All parquet paths must be on the same kind of storage.")
-    listings = {path: _list(filesystem, path) for path in dict.fromkeys(path.rstrip("/") for _, path in located)}
-    roots = {root for root, _ in listings.values()}
-    ancestors = {str(folder) for root in roots for folder in PurePosixPath(root).parents if folder.name}
-    _refuse_table_formats(filesystem, {*filter(None, roots), *ancestors})
-    files = [file for _, path in located for file in listings[path.rstrip("/")][1]]
-    root = posixpath.commonpath(list(roots))
-    listed = [File(filesystem, file, keys_of(posixpath.dirname(file)[len(root) :])) for file in files]
-    return Listing(listed, keys_of(root))
+        raise ValueError("The list of paths is empty.")
+    locations = []
+    for url in urls:
+        filesystem, path = url_to_fs(url, **(storage_options or {}))
+        filesystem.invalidate_cache()  # or files added since an earlier scan would be left out
+        locations.append(Location(filesystem, path.rstrip("/"), url))
+    return locations
 
 
-def _list(filesystem: AbstractFileSystem, path: str) -> tuple[str, list[str]]:
-    """The folder in which `path` starts to look, and the data files that it finds."""
-    if filesystem.isfile(path):
-        return posixpath.dirname(path), [path]
-    if filesystem.isdir(path):
-        root, found = path, filesystem.find(path)
-    else:
-        root = "/".join(takewhile(lambda part: not has_magic(part), path.split("/")))
-        matches = filesystem.glob(path, detail=True) if has_magic(path) else {}
-        if not matches:
-            raise FileNotFoundError(f"Nothing is found at {path!r}.")
-        folders = [match for match, info in matches.items() if info["type"] == "directory"]
-        found = list({*matches, *(file for folder in folders for file in filesystem.find(folder))} - {*folders})
-    files = sorted((file for file in found if _is_data(file[len(root) :])), key=_natural)
-    # A table may also lie below the root, where the listing has already shown its marks.
-    marked = map(_MARKED.match, found)
-    _refuse_table_formats(filesystem, {match[1] for match in marked if match})
+def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> Listing:
+    """The data files at some paths. The folders of table formats are refused, since they also hold deleted rows."""
+    locations = locate(paths, storage_options)
+    found = {location: _list(location) for location in dict.fromkeys(locations)}
+    roots = {(location.filesystem, root) for location, (root, _) in found.items()}
+    refuse_tables({(filesystem, folder) for filesystem, root in roots for folder in with_ancestors(root)})
+    files = committed([file for location in locations for file in found[location][1]])
     if not files:
+        raise ValueError(f"There are no data files in {locations[0].path!r}.")
+    common = "/".join(_common_parts([root.split("/") for _, root in roots]))
+    keyed = [replace(file, keys=keys_of(posixpath.dirname(file.path)[len(common) :])) for file in files]
+    return Listing(keyed, keys_of(common))
+
+
+def _list(location: Location) -> tuple[str, list[File]]:
+    """The folder in which a path starts to look, and the data files that it finds."""
+    filesystem, path, _ = location
+    with suppress(FileNotFoundError, PermissionError):  # a role limited to `events/*` may not ask about `events`
+        entry = filesystem.info(path)
+        if entry["type"] != "directory" and (entry["size"] != 0 or not filesystem.isdir(path)):
+            return posixpath.dirname(path), [location.file(path, entry)]
+
+    parts = path.split("/")
+    is_glob = has_magic(path) and not filesystem.isdir(path)
+    n_literal = len(list(takewhile(lambda part: not has_magic(part), parts))) if is_glob else len(parts)
+    root, pattern = "/".join(parts[:n_literal]), parts[n_literal:]
+    try:
+        entries = {entry["name"]: entry for entry in _walk(filesystem, root, pattern)}
+    except FileNotFoundError as error:
+        raise FileNotFoundError(f"Nothing is found at {error.filename or path!r}.") from None
+    matches = re.compile(glob_translate("/".join(pattern) or "*")).match
+    matched = [name for name in entries if any(map(matches, with_ancestors(name[len(root) :].lstrip("/"))))]
+    if not matched and (is_glob or not filesystem.isdir(path)):
+        raise FileNotFoundError(f"Nothing is found at {path!r}.")
+
+    # Some stores mark a folder with an empty file of the same name.
+    folders = {folder for parent in {*map(posixpath.dirname, matched)} for folder in with_ancestors(parent)}
+    names = [n for n in matched if entries[n]["type"] != "directory" and n not in folders and _is_data(n[len(root) :])]
+    refuse_tables({(filesystem, folder) for folder in folders_marked(entries) & folders})
+    if not names:
         raise ValueError(f"There are no data files in {path!r}.")
-    return root, files
+    return root, [location.file(name, entries[name]) for name in sorted(names, key=_natural_order)]
+
+
+def _walk(filesystem: AbstractFileSystem, folder: str, pattern: list[str]) -> Iterator[Entry]:
+    """Everything in a folder, and in those below it that may hold data which matches the parts of a glob.
+
+    fsspec's own `find` and `glob` pass over linked folders, and over folders that they cannot list.
+    """
+    is_object_store = filesystem.async_impl and "http" not in filesystem.protocol
+    if is_object_store and (not pattern or pattern[0] == "**" or (pattern[0] == "*" and len(pattern) > 1)):
+        yield from filesystem.find(folder, detail=True).values()  # one request, however many folders there are
+        return
+    for entry in filesystem.ls(folder, detail=True):
+        path = entry["name"].rstrip("/")
+        name = posixpath.basename(path)
+        wanted = path != folder and _is_data(name) and (not pattern or fnmatchcase(name, pattern[0]))
+        yield filesystem.info(path) if wanted and entry.get("islink") else entry
+        if wanted and (filesystem.isdir(path) if entry.get("islink") else entry["type"] == "directory"):
+            if entry.get("islink") and os.path.realpath(path) in map(os.path.realpath, with_ancestors(folder)):
+                raise ValueError(f"{path!r} links to a folder that holds it. Remove the link, or name the files.")
+            yield from _walk(filesystem, path, pattern if pattern[:1] == ["**"] else pattern[1:])
+
+
+def _common_parts(paths: list[list[str]]) -> list[str]:
+    return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))]
 
 
 def _is_data(relative: str) -> bool:
-    """As for Spark, names that start with a dot or an underscore are bookkeeping."""
+    """As for Spark, names that start with a dot or an underscore are bookkeeping, and unfinished copies are skipped."""
     hidden = any(part.startswith(".") or (part.startswith("_") and "=" not in part) for part in relative.split("/"))
-    return not hidden and not relative.endswith(("/", "$folder$"))
+    return not hidden and not relative.endswith(("/", "$folder$", "._COPYING_", "lost+found"))
 
 
-def _natural(path: str) -> list[str | int]:
+def _natural_order(path: str) -> list[str | int]:
     """Sorts part-2 before part-10, as Dask does."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", path))]
-
-
-def _refuse_table_formats(filesystem: AbstractFileSystem, folders: set[str]) -> None:
-    for folder, (marker, kind) in product(sorted(folders), _TABLE_MARKERS.items()):
-        path = f"{folder}/{marker}"
-        if filesystem.exists(path) and (marker != "metadata" or any(map(_MARKED.match, filesystem.find(path)))):
-            raise ValueError(
-                f"{folder!r} is {kind}, whose folder also holds deleted or uncommitted rows. "
-                "Load it as a DataFrame with that format's reader, and pass the DataFrame."
-            )

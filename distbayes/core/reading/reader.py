@@ -1,10 +1,11 @@
 """What a file format provides, and reading it as tables of one schema. This part runs on the workers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,13 @@ import pyarrow as pa
 from ..data.batch import coalesced
 from ..data.text import BYTES, TEXT
 from ..data.values import canonical
-from .discovery import File
+from .files import File
 from .filters import Filters
 from .hive import key_column
 
 ROW = "\0row"  # can be read like any column: a number for each row, which rises through the scan
-_ROWS_PER_OPEN = 1 << 20  # an open file keeps all that it has fetched from remote storage
+
+Result = TypeVar("Result")
 
 
 class Contents(NamedTuple):
@@ -26,32 +28,47 @@ class Contents(NamedTuple):
     schema: pa.Schema
     chunks: dict[Any, int]  # the number of rows at each address, such as a row group's number
     index_columns: Collection[str] = ()  # these label the rows, and are not features unless asked for
+    bounds: Mapping[str, tuple[pa.Array, pa.Array]] = {}  # each chunk's least and greatest value, or null if unknown
 
 
 class FileFormat(ABC):
     """How to read one file. Listing, hive keys, one schema, filters and splits are shared by all formats."""
 
     name: str
+    max_readers = 1  # how many tasks may share a chunk. Each must decode the rows before its own, and drop them.
 
     @abstractmethod
-    def inspect(self, file: File, filters: Filters) -> Contents:
-        """Describe a file. Chunks in which no row can pass the filters may be left out."""
+    def inspect(self, files: list[File], filtered: Collection[str]) -> list[Contents]:
+        """Describe each file. Bounds are optional, and of use only for the `filtered` columns."""
 
     @abstractmethod
     def read(self, file: File, addresses: list[Any], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         """Every row of some chunks, with the columns of `schema`, in any types that can be cast to those."""
 
-    def empty_columns(self, file: File, names: Collection[str]) -> Collection[str]:
-        """Which of these columns are known to hold only nulls, so that their declared types can be ignored."""
-        return ()
+    def column_type(self, name: str, found: pa.DataType, fitted: pa.DataType | None) -> pa.DataType:
+        """The type to read a column as. Only a format that stores no types has cause to follow the `fitted` one."""
+        return found
+
+    def for_each(self, files: list[File], function: Callable[[File], Result]) -> list[Result]:
+        """Call a function on each file: in threads if they are remote, and with the file's name in any error."""
+
+        def call(file: File) -> Result:
+            with file.named_in_errors(self.name):
+                return function(file)
+
+        if files[0].is_local:  # there is no latency to hide, and threads would fight for the GIL
+            return list(map(call, files))
+        with ThreadPoolExecutor(32) as pool:
+            return list(pool.map(call, files))
 
 
 class Chunk(NamedTuple):
     file: File
-    columns: frozenset[str]  # those that are read from the file
+    stored_names: Mapping[str, str]  # how this file spells each of the scan's columns that it holds
     address: Any
     n_rows: int
     first_row: int  # among all those scanned
+    share: range | None = None  # the rows to read, where several tasks share the chunk
 
 
 Split = list[Chunk]  # one task's share of the rows
@@ -66,35 +83,71 @@ class Reader:
 
     def tables(self, split: Split) -> Iterator[pa.Table]:
         """The rows of a split that pass the filters, as tables of about a batch each."""
-        runs = groupby(split, lambda chunk: (chunk.file, chunk.first_row // _ROWS_PER_OPEN))
-        return coalesced(table for (file, _), chunks in runs for table in self._read(file, list(chunks)))
+        return coalesced(table for run in _consecutive(split) for table in self._read(run))
 
-    def _read(self, file: File, chunks: list[Chunk]) -> Iterator[pa.Table]:
-        stored = {field.name: field for field in (*self.filter_schema, *self.schema) if field.name in chunks[0].columns}
-        start = chunks[0].first_row
+    def _read(self, chunks: list[Chunk]) -> Iterator[pa.Table]:
+        first, n_rows = chunks[0], sum(chunk.n_rows for chunk in chunks)
+        file, names = first.file, first.stored_names
+        wanted = {names[field.name]: field.type for field in (*self.filter_schema, *self.schema) if field.name in names}
         with file.named_in_errors(self.format.name):
-            for batch in self.format.read(file, [chunk.address for chunk in chunks], pa.schema(stored.values())):
-                if ROW in self.schema.names:
-                    batch = batch.append_column(ROW, np.arange(start, start + len(batch)))
-                start += len(batch)
-                table = _conform(batch, file, self.schema)
-                if self.filter_schema:
-                    table = table.filter(self.filters.mask(_conform(batch, file, self.filter_schema)))
-                yield table
-        if start - chunks[0].first_row != sum(chunk.n_rows for chunk in chunks):
-            raise ValueError(f"{file.path!r} changed after it was listed. Scan the data again.")
+            try:
+                batches = self.format.read(file, [chunk.address for chunk in chunks], pa.schema(wanted))
+                yield from self._tables(_rows(batches, first.share or range(n_rows)), first)
+            except Exception:
+                file.require_unchanged()  # the likeliest cause
+                raise
+            file.require_unchanged()
+
+    def _tables(self, batches: Iterator[pa.RecordBatch], first: Chunk) -> Iterator[pa.Table]:
+        start = first.first_row + (first.share.start if first.share else 0)
+        for batch in batches:
+            stored = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns = {name: stored[own] for name, own in first.stored_names.items() if own in stored}
+            if ROW in self.schema.names:
+                columns[ROW] = pa.array(np.arange(start, start + len(batch)))
+            start += len(batch)
+            table = conform(columns, len(batch), first.file, self.schema)
+            if self.filter_schema:
+                table = table.filter(self.filters.mask(conform(columns, len(batch), first.file, self.filter_schema)))
+            yield table
 
 
-def _conform(batch: pa.RecordBatch, file: File, schema: pa.Schema) -> pa.Table:
-    """The batch with exactly the columns and types of `schema`: hive keys are added, and absent columns are null."""
-    stored, columns = dict(zip(batch.schema.names, batch.columns, strict=True)), []
+def _consecutive(split: Split) -> Iterator[list[Chunk]]:
+    """Runs of chunks that can be read in one go: whole ones from one file, or a share of a single one."""
+    return (
+        list(run) for _, run in groupby(split, lambda chunk: (chunk.file, chunk.share and chunk.first_row, chunk.share))
+    )
+
+
+def _rows(batches: Iterator[pa.RecordBatch], rows: range) -> Iterator[pa.RecordBatch]:
+    start = 0
+    for batch in batches:
+        if start + len(batch) > rows.start:
+            yield batch[max(rows.start - start, 0) : rows.stop - start]
+        start += len(batch)
+        if start >= rows.stop:
+            return
+    raise ValueError(f"it has {rows.stop - start:,} fewer rows than when it was listed. Scan the data again")
+
+
+def conform(columns: Mapping[str, pa.Array], n_rows: int, file: File, schema: pa.Schema) -> pa.Table:
+    """A table with exactly the columns and types of `schema`: hive keys are added, and absent columns are null."""
+    conformed = []
     for name, type_ in zip(schema.names, schema.types, strict=True):
-        column = stored.get(name)
+        column = columns.get(name)
         if name in file.keys:
-            column = key_column(file.keys[name], type_, len(batch))
-        elif column is None or column.null_count == len(column):
-            column = pa.nulls(len(batch), type_)
+            column = key_column(file.keys[name], type_, n_rows)
+        elif column is None or column.null_count == n_rows:
+            column = pa.nulls(n_rows, type_)
         elif column.type != type_:
-            column = (canonical(column) if type_ in (TEXT, BYTES, pa.float64()) else column).cast(type_, safe=False)
-        columns.append(column)
-    return pa.Table.from_arrays(columns, schema=schema)
+            column = _cast(column, type_)
+        conformed.append(column)
+    return pa.Table.from_arrays(conformed, schema=schema)
+
+
+def _cast(column: pa.Array, type_: pa.DataType) -> pa.Array:
+    if type_ in (TEXT, BYTES, pa.float64()):
+        return canonical(column).cast(type_, safe=False)
+    if pa.types.is_dictionary(type_):
+        return _cast(column, type_.value_type).dictionary_encode().cast(type_)
+    return column.cast(type_, safe=False)

@@ -1,7 +1,7 @@
 """One schema for files that disagree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pyarrow as pa
 
@@ -15,6 +15,21 @@ def read_type(type_: pa.DataType) -> pa.DataType:
     if not is_text(values) or pa.types.is_fixed_size_binary(values):
         return type_
     return TEXT if large(pa.array([], values)).type == pa.large_string() else BYTES
+
+
+def common_spellings(all_names: Iterable[Collection[str]], preferred: Iterable[str] = ()) -> dict[str, str]:
+    """One spelling for names that differ only in case, given each file's names: the preferred one, else the first.
+
+    Names that some file holds side by side stay apart.
+    """
+    chosen = {name.lower(): name for name in reversed(list(preferred))}
+    seen: dict[str, None] = {}
+    apart: set[str] = set()
+    for names in all_names:
+        apart |= {lower for lower, count in Counter(name.lower() for name in set(names)).items() if count > 1}
+        seen |= dict.fromkeys(names)
+    chosen = {lower: name for lower, name in chosen.items() if name in seen}
+    return {name: name if name.lower() in apart else chosen.setdefault(name.lower(), name) for name in seen}
 
 
 def unify(schemas: Mapping[pa.Schema, str]) -> tuple[dict[str, pa.DataType], dict[str, str]]:
@@ -52,6 +67,8 @@ def _widest(types: list[pa.DataType]) -> pa.DataType:
         return types[0] if types else pa.null()
     if set(types) == {TEXT, BYTES}:
         return BYTES
+    if any(pa.types.is_dictionary(type_) and type_ not in (TEXT, BYTES) for type_ in types):  # a category stays one
+        return pa.dictionary(pa.int32(), _widest(list({value_type(type_): None for type_ in types})))
     types = [value_type(type_) for type_ in types]
     if all(pa.types.is_timestamp(type_) or pa.types.is_date(type_) for type_ in types):
         return pa.timestamp("us", "UTC" if any(getattr(type_, "tz", None) for type_ in types) else None)
