@@ -5,9 +5,12 @@ import json
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from typer.testing import CliRunner
 
 import distbayes
-from distbayes import AODEClassifier
+from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
+from distbayes.cli import app
+from distbayes.estimators.comparing import compare
 
 from .helpers import discrete_table
 from .test_cli import call
@@ -50,3 +53,39 @@ def test_a_threshold_is_found_saved_and_honoured(model):
     assert scores.column_names[5:9] == ["prediction", "probability_0", "probability_1", "reason_1"]
     for name in expected:
         assert scores[name].to_pylist() == expected[name].to_numpy(object, na_value=None).tolist()
+
+
+def test_drift_can_fail_a_job():
+    pq.write_table(TABLE.drop("label").set_column(0, "colour", [["pink"] * 600]), "moved")
+    assert "0 of 4 features" in call("drift", "model", "data", "--fail-above", 0.25)
+    assert CliRunner().invoke(app, ["drift", "model", "moved"]).exit_code == 0
+    failed = CliRunner().invoke(app, ["drift", "model", "moved", "--fail-above", "0.25", "--json"])
+    assert (failed.exit_code, failed.stderr) == (3, "The PSI is above 0.25 for colour.\n")
+    assert json.loads(failed.stdout)["table"][0]["unseen"] == 1
+
+
+def test_compare_saves_the_best():
+    models = "--model", "nb exclude=colour,size", "--model", "kdb n-bins=3", "--k", 1, "--alpha", 2
+    report = json.loads(
+        call("compare", "data", "--label", "label", *models, "--groups", "town", "-o", "best", "--json")
+    )
+    estimators = [NaiveBayesClassifier(alpha=2, exclude=["colour", "size"]), KDBClassifier(1, alpha=2, n_bins=3)]
+    expected = compare(estimators, TABLE, "label", groups="town")
+    assert [row["model"] for row in report["table"]] == ["kdb n-bins=3", "nb exclude=colour,size"]
+    assert [row["log_loss"] for row in report["table"]] == pytest.approx(expected.table["log_loss"].tolist())
+    np.testing.assert_allclose(distbayes.load("best").predict_proba(TABLE), expected.best.predict_proba(TABLE))
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--model", "forest"], "must start with one of"),
+        (["--model", "kdb depth=3"], "'depth' in --model"),
+        (["--model", "nb k=3"], "does not apply"),
+        (["--model", "nb", "--k", 3], "applies to none"),
+        (["-o", "data", "--overwrite"], "overlaps the input"),
+    ],
+)
+def test_mistakes_in_a_comparison(words, message):
+    with pytest.raises(ValueError, match=message):
+        call("compare", "data", "--label", "label", *words)

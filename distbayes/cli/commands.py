@@ -7,6 +7,7 @@ import typer
 from ..core.models.catalogue import MODELS
 from .options import (
     GOALS,
+    Folding,
     ModelOptions,
     Run,
     ScoreOptions,
@@ -24,6 +25,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+DRIFTED = 3  # the exit code; 1 is an error, and 2 a mistake in the options
 
 Kind: Any = Literal[tuple(MODELS)]
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A parquet file, folder or quoted glob, local or a URL.")]
@@ -60,6 +63,34 @@ def fit(
 
     estimator = jobs.estimator_for(model, given_settings(parameters))
     jobs.fit(estimator, data, label, weight, columns, jobs.ModelOutput(output, overwrite, run), run)
+
+
+@app.command()
+@with_groups
+def compare(
+    data: Data,
+    label: Annotated[str, option("The column to predict.", metavar="COL")],
+    folding: Folding,
+    parameters: ModelOptions,
+    run: Run,
+    models: Annotated[
+        list[str] | None,
+        option("As in tan or 'kdb k=3'. Repeatable. By default, the usual five.", "--model", metavar="MODEL"),
+    ] = None,
+    output: Annotated[
+        str | None, option("Save the best, fitted on all rows.", "--output", "-o", metavar="FILE")
+    ] = None,
+    weight: Weight = None,
+    columns: Annotated[list[str] | None, _columns("Use only these features.", "--column")] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Cross-validate several models and settings in a few passes."""
+    from . import jobs, reports
+
+    estimators = reports.candidates(models, given_settings(parameters))
+    destination = None if output is None else jobs.ModelOutput(output, overwrite, run)
+    reports.compare(estimators, data, label, weight, columns, folding, destination, json, run)
 
 
 @app.command()
@@ -108,9 +139,28 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled rows."""
     goal = None if best_threshold is None else threshold_goal(best_threshold)
-    from . import jobs
+    from . import jobs, reports
 
-    jobs.evaluate(jobs.loaded(model, given_settings(parameters), run), data, label, weight, goal, json, run)
+    reports.evaluate(jobs.loaded(model, given_settings(parameters), run), data, label, weight, goal, json, run)
+
+
+@app.command()
+@with_groups
+def drift(
+    model: ModelFile,
+    data: Data,
+    run: Run,
+    fail_above: Annotated[
+        float | None, option(f"Exit with {DRIFTED} if a feature's PSI is above this, such as 0.25.", metavar="PSI")
+    ] = None,
+    weight: Weight = None,
+    json: Json = False,
+) -> None:
+    """Measure how far each feature has moved since training. It needs no labels."""
+    from . import jobs, reports
+
+    if reports.drift(jobs.loaded(model, {}, run), data, weight, fail_above, json, run):
+        raise typer.Exit(DRIFTED)
 
 
 @app.command()
@@ -152,6 +202,6 @@ def export(
 @app.command()
 def inspect(model: ModelFile, json: Json = False, storage_options: StorageOptions = None) -> None:
     """Describe a model."""
-    from . import jobs
+    from . import reports
 
-    jobs.inspect(model, json, Run(storage_options=storage_options))
+    reports.inspect(model, json, Run(storage_options=storage_options))

@@ -1,21 +1,16 @@
-"""What the commands do. Results go to stdout, and everything else to stderr."""
+"""The commands that write models and predictions. Results go to stdout, and everything else to stderr."""
 
-import json
 import time
 from typing import Any
 
-from rich.console import Console
-from rich.table import Column, Table
-
-from ..core.analysis.summary import summarise
 from ..core.contracts.output import Output
+from ..core.contracts.source import Source
 from ..core.data.schema import require_columns
 from ..core.data.text import printable
 from ..core.models.catalogue import model_type
 from ..core.predicting.predictions import LabelsAndProbabilities
 from ..core.predicting.reasons import ProbabilitiesAndReasons
 from ..display.progress import showing
-from ..display.tables import headline, text_tables
 from ..estimators.base import BayesClassifier
 from ..estimators.classifiers import estimator_type, load
 from ..estimators.inputs import features_of
@@ -39,6 +34,11 @@ def _with_parameters(estimator: BayesClassifier, parameters: dict[str, Any]) -> 
     return estimator
 
 
+def with_columns(source: Source, columns: list[str] | None) -> Source:
+    require_columns(columns or [], source.all_columns, "chosen")
+    return source.select(list(dict.fromkeys(columns or source.columns)))
+
+
 def fit(
     estimator: BayesClassifier,
     data: str,
@@ -52,9 +52,7 @@ def fit(
     with engine_for(run) as engine:
         rows = engine.open(data)
         output.check(rows.locations)
-        require_columns(columns or [], rows.source.all_columns, "chosen")
-        features = list(dict.fromkeys(columns or rows.source.columns))
-        estimator.set_params(progress=not run.quiet).fit(rows.source.select(features), label, weight or None)
+        estimator.set_params(progress=not run.quiet).fit(with_columns(rows.source, columns), label, weight or None)
     output.publish(estimator)
     n_rows, seconds = estimator._model.counts.totals.rows, time.monotonic() - started
     size = f"{n_rows:,} rows and {estimator.n_features_in_:,} features"
@@ -82,29 +80,6 @@ def predict(
             )
         output.publish(rows.source, results, features, kept)
     print(f"Wrote predictions: {printable(output.url)}")
-
-
-def evaluate(
-    estimator: BayesClassifier,
-    data: str,
-    label: str | None,
-    weight: str | None,
-    goal: dict[str, Any] | None,
-    as_json: bool,
-    run: Run,
-) -> None:
-    with engine_for(run) as engine:
-        source = engine.open(data, estimator._model.schema).source
-        evaluation = estimator.evaluate(source, label or estimator._model.counts.classes.name, weight or None)
-    if goal is None:
-        print(_json(evaluation.to_dict()) if as_json else evaluation)
-    elif as_json:
-        print(_json(evaluation.to_dict() | {"best_threshold": evaluation.best_threshold(**goal)}))
-    else:
-        threshold = evaluation.best_threshold(**goal)
-        point = evaluation.curves.set_index("threshold").loc[[threshold]].iloc[0]
-        effect = f"flags {point['flagged']:.2%} of the rows, with precision {point['precision']:.4f}"
-        print(f"{evaluation}\n\nBest threshold: {threshold!r}, which {effect} and recall {point['recall']:.4f}")
 
 
 def update(
@@ -136,26 +111,3 @@ def update(
     after = estimator._model.counts
     change = f"from {before.totals.rows:,} rows to {after.totals.rows:,}" if steps else "the settings"
     print(f"Updated {change}: {printable(output.url)}")
-
-
-def inspect(model_file: str, as_json: bool, run: Run) -> None:
-    estimator = load(model_file, storage_options=run.storage)
-    summary = summarise(estimator._model)
-    if as_json:
-        print(_json(summary))
-        return
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(printable(" ".join(repr(estimator).split())), style="bold")
-    console.print(headline(summary))
-    for title, header, rows in text_tables(summary):
-        columns = (Column(name, justify="right" if name == header[-1] else "left", overflow="fold") for name in header)
-        table = Table(*columns, box=None, pad_edge=False, header_style="underline")
-        for row in rows:
-            table.add_row(*row)
-        console.print(f"\n{title}", style="bold")
-        console.print(table)
-
-
-def _json(value: Any) -> str:
-    """Strict JSON, which has no NaN."""
-    return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), indent=2)

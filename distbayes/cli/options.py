@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, make_dataclass
 from functools import partial, wraps
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from ..core.models.catalogue import MODELS
 from ..core.settings.classifiers import all_declarations
 from ..core.settings.declaration import Declaration, Shapes
 from ..core.settings.values import parse_list, parse_value, split_list, unquoted
@@ -58,6 +60,22 @@ class Run:
         return {key: {"true": True, "false": False}.get(value.lower(), value) for key, value in pairs}
 
 
+_folds = partial(option, panel="Folds")
+
+
+@dataclass(frozen=True)
+class Folding:
+    """As the arguments of `distbayes.compare`."""
+
+    folds: Annotated[int, _folds("How many; 5 by default.", metavar="N")] = 5
+    groups: Annotated[str | None, _folds("Keep each value of this column in one fold.", metavar="COL")] = None
+    time: Annotated[str | None, _folds("Train on this column's past, and test on what follows.", metavar="COL")] = None
+    metric: Annotated[
+        Literal["log_loss", "roc_auc", "average_precision", "accuracy"], _folds("What to rank by; log_loss by default.")
+    ] = "log_loss"
+    max_memory: Annotated[str, _folds("For the tables of all running fits; 1GB by default.", metavar="SIZE")] = "1GB"
+
+
 def _term(test: str) -> tuple[str, str, Any]:
     """The values stay text, to be parsed as their columns' types."""
     if not (match := re.fullmatch(r"\s*(.+?)\s*(==?|!=|<=?|>=?|\s(?:not in|in)\s)\s*(.*?)\s*", test)):
@@ -104,6 +122,20 @@ def given_settings(options: Any) -> dict[str, Any]:
     given = {name: value for name, value in vars(options).items() if value is not None}
     declared = all_declarations()
     return {name: own if isinstance(own, list) else declared[name].from_text(own) for name, own in given.items()}
+
+
+def model_and_settings(description: str) -> tuple[str, dict[str, Any]]:
+    """Reads a model with settings of its own, as in "kdb k=3 n-bins=8"."""
+    kind, *pairs = shlex.split(description) or [""]
+    if kind not in MODELS:
+        raise ValueError(f"--model must start with one of {', '.join(MODELS)}, not {kind!r}.")
+    settings, declared = {}, all_declarations()
+    for name, has_value, text in (pair.partition("=") for pair in pairs):
+        if not has_value or (name := name.replace("-", "_")) not in declared:
+            raise ValueError(f"{name!r} in --model {description!r} is not a setting with a value, as in 'kdb k=3'.")
+        is_list = declared[name].column_option
+        settings[name] = [*map(unquoted, split_list(text))] if is_list else declared[name].from_text(text)
+    return kind, settings
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
