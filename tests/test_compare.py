@@ -1,5 +1,6 @@
 """`compare` gives the figures of separate fits on the same splits, in a few passes and on every engine."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +18,7 @@ from distbayes import (
     NaiveBayesClassifier,
     TANClassifier,
     WeightedKDBClassifier,
+    plot,
 )
 from distbayes.core.analysis.comparison import census, repeats
 from distbayes.core.analysis.comparison.figures import METRICS
@@ -184,6 +186,10 @@ def test_the_usual_models_and_other_metrics():
     result = compare(data=discrete_table(200), label="label", folds=2, metric="roc_auc")
     assert len(result.table) == 5
     assert result.table["roc_auc"].round(9).is_monotonic_decreasing
+    plt.switch_backend("agg")
+    means = plot.comparison(result, "roc_auc").axes[0].collections[1].get_offsets()
+    plt.close("all")
+    np.testing.assert_allclose(means[:, 0], result.table["roc_auc"])
     assert repr(result).splitlines()[-1].startswith("(base rate)")
     assert list(compare([TANClassifier()] * 2, TABLE, "label", folds=2).table.index) == [
         "TANClassifier()",

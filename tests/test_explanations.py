@@ -124,7 +124,7 @@ def test_reasons_are_the_largest_terms_with_their_values(engine):
         (pa.array([0.1, 100 / 3]), ["0.1", "33.333332"]),
         (pa.array([123456789.0, float("nan")]), ["123456789", "(missing)"]),
         (pa.array([0, 1]).cast(pa.int32()).cast(pa.date32()), ["1970-01-01", "1970-01-02"]),
-        (pa.array([0, 1500], pa.timestamp("ms")), ["1970-01-01 00:00:00", "1970-01-01 00:00:01.500"]),
+        (pa.array([0, 1500], pa.timestamp("ms")), ["1970-01-01", "1970-01-01 00:00:01.500"]),
         (pa.array([0, 60], pa.timestamp("s", "Asia/Tokyo")), ["1970-01-01 09:00:00+0900", "1970-01-01 09:01:00+0900"]),
         (pa.array([90, 86400], pa.duration("s")), ["0:01:30", "1 day, 0:00:00"]),
         (pa.array([b"", b"\xff"]), ["", r"\xff"]),
@@ -194,6 +194,8 @@ def test_plots_draw_names_as_text(classifier):
     plt.switch_backend("agg")
     model, frame = nasty(classifier)
     figures = [plot.network(model), plot.densities(model), plot.confusion_matrix(model.evaluate(frame))]
+    moved = model.drift(frame.assign(**{NASTY[0]: NASTY[1]}))
+    figures += [plot.curves(model.evaluate(frame)), plot.drift(moved)]
     figures += [] if classifier is FlexibleNaiveBayes else [plot.dependencies(model)]
     for figure in figures:
         with plt.rc_context({"svg.fonttype": "none"}):
@@ -206,4 +208,41 @@ def test_plots_draw_names_as_text(classifier):
     np.testing.assert_array_equal(
         plot.calibration(evaluation).axes[0].lines[1].get_ydata(), evaluation.calibration["observed"]
     )
+    plt.close("all")
+
+
+def test_a_histogram_s_areas_are_shares_and_missing_values_stand_apart():
+    plt.switch_backend("agg")
+    frame = mixed_table(500).to_pandas().assign(income=lambda rows: np.log(rows["income"]))
+    model = NaiveBayesClassifier(n_bins=5).fit(frame[["income", "label"]], "label")
+    (ax,) = plot.densities(model).axes
+    for label, stairs, missing in zip(model.classes_, ax.patches, ax.child_axes[0].patches, strict=True):
+        (heights, edges, _), incomes = stairs.get_data(), frame["income"][frame["label"] == label]
+        np.testing.assert_allclose(edges, [frame["income"].min(), *model.cuts_["income"], frame["income"].max()], 1e-6)
+        counted = np.bincount(np.digitize(incomes.dropna(), edges[1:-1]), minlength=5)
+        np.testing.assert_allclose(heights * np.diff(edges), counted / len(incomes))
+        assert missing.get_height() == pytest.approx(incomes.isna().mean())
+    plt.close("all")
+
+
+def test_a_row_s_bars_add_up_to_its_log_odds():
+    plt.switch_backend("agg")
+    model, frame = nasty(TANClassifier)
+    logs = model.predict_log_proba(frame[:1])[0]
+    for row in (frame[:1], frame.iloc[0]):
+        (ax,) = plot.explanation(model, row, toward=model.classes_[0], top=2).axes
+        ax.figure.draw_without_rendering()
+        assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(logs[0] - logs[1:].max())
+        assert [tick.get_text() for tick in ax.get_yticklabels()][2:] == ["1 other feature", "(base)"]
+    with pytest.raises(ValueError, match="one row"):
+        plot.explanation(model, frame)
+    plt.close("all")
+
+
+def test_no_name_in_a_network_leaves_the_axes():
+    plt.switch_backend("agg")
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (100, 30))).add_prefix("WWW A LONG NAME IN WIDE LETTERS ")
+    (ax,) = (figure := plot.network(TANClassifier().fit(X, X.iloc[:, 0]))).axes
+    figure.draw_without_rendering()
+    assert all(ax.bbox.count_contains(name.get_window_extent().corners()) == 4 for name in ax.texts)
     plt.close("all")

@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 
 from ..core.data.text import printable
 
-_LONGEST = 28
+BLUE, ORANGE, GREY = "#35506b", "#e8883a", "#9aa5b1"
 
 
-def label(value: object) -> str:
+def label(value: object, longest: int = 28) -> str:
     """A user's name or value, shortened, with no dollar sign that Matplotlib would take for mathematics."""
     text = printable(value)
-    if len(text) > _LONGEST:  # names often differ only in how they end
-        text = f"{text[: _LONGEST - 9]}…{text[-8:]}"
+    if len(text) > longest:  # names often differ only in how they end
+        text = f"{text[: longest - 9]}…{text[-8:]}"
     return text.replace("$", r"\$")
 
 

@@ -5,12 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
+from matplotlib.transforms import Bbox
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from ..core.analysis.summary import importances, strongest_edges
 from ..estimators.base import BayesClassifier
-from .canvas import axes_of, finished, heat_map, label
+from .canvas import BLUE, ORANGE, axes_of, finished, heat_map, label
 
 
 def network(model: BayesClassifier, *, max_edges: int | None = None, ax: Axes | None = None) -> Figure:
@@ -24,28 +25,42 @@ def network(model: BayesClassifier, *, max_edges: int | None = None, ax: Axes | 
     order = _related_together(core.dependencies()) if edges else np.argsort(-shares, kind="stable")
     angles = np.pi / 2 - 2 * np.pi * (np.argsort(order) + 0.5) / len(names)
     points, areas = np.column_stack((np.cos(angles), np.sin(angles))), 25 + 450 * shares / (shares.max() or 1)
-    side = min(5.5 + 0.09 * len(names), 16)
+    side = min(4.8 + 0.09 * len(names), 14) + 0.09 * max(len(label(name)) for name in names)
     own, ax = ax is None, axes_of(ax, side, side if len(names) > 16 else 0.75 * side)
     for parent, child, strength in reversed(edges):
         ends = [parent, child]
         _draw_edge(ax, points[ends], areas[ends], strength / (edges[0][2] or 1), core.is_symmetric)
-    ax.scatter(points[:, 0], points[:, 1], s=areas, color="#e8883a", edgecolor="white", zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], s=areas, color=ORANGE, edgecolor="white", zorder=3)
     for name, point, area, angle in zip(names, points, areas, np.degrees(angles), strict=True):
         _draw_name(ax, name, point, area, angle if len(names) > 16 else None)
-    reach = 1.2 + 0.02 * max(len(label(name)) for name in names)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach) if len(names) > 16 else (-1.2, 1.2), aspect="equal")
+    ax.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
     n_edges = len(core.edges) // (1 + core.is_symmetric)
     shown = f"the {len(edges)} strongest of {n_edges:,} edges" if len(edges) < n_edges else f"{n_edges} edges"
     key = "size is importance; width is dependence given the class"
-    return finished(ax, f"{type(model).__name__}: {shown}\n{key}", own)
+    figure = finished(ax, f"{type(model).__name__}: {shown}\n{key}", own)
+    _make_room_for_names(ax, figure)
+    return figure
+
+
+def _make_room_for_names(ax: Axes, figure: Figure) -> None:
+    """Shrink the ring until every name lies within the axes, and so clear of the title."""
+    for text in ax.texts:
+        text.set_in_layout(False)
+    figure.draw_without_rendering()
+    for _ in range(8):  # names keep their size as the ring shrinks, so this takes a few steps to settle
+        extent = (
+            Bbox.union([text.get_window_extent() for text in ax.texts]).padded(6).transformed(ax.transData.inverted())
+        )
+        ax.set(xlim=(min(extent.x0, -1.15), max(extent.x1, 1.15)), ylim=(min(extent.y0, -1.15), max(extent.y1, 1.15)))
+        ax.apply_aspect()
 
 
 def _draw_edge(ax: Axes, ends: np.ndarray, areas: np.ndarray, weight: float, is_symmetric: bool) -> None:
     a, b = ends
     bend = -0.3 * np.sign(a[0] * b[1] - a[1] * b[0]) * max(a @ b, 0.2)  # toward the middle
     arrow = FancyArrowPatch(a, b, arrowstyle="-" if is_symmetric else "-|>", connectionstyle=f"arc3,rad={bend}")
-    arrow.set(color="#35506b", alpha=0.3 + 0.6 * weight, linewidth=0.6 + 3.4 * weight, mutation_scale=11)
+    arrow.set(color=BLUE, alpha=0.3 + 0.6 * weight, linewidth=0.6 + 3.4 * weight, mutation_scale=11)
     arrow.shrinkA, arrow.shrinkB = np.sqrt(areas) / 2 + 1
     ax.add_patch(arrow)
 

@@ -47,6 +47,14 @@ class Baseline:
         cuts = np.union1d(ends, quantile_cuts(values[is_finite], weights[is_finite], _PERCENTILES))
         return cls(cuts, np.bincount(cuts.searchsorted(values, side="right"), weights, len(cuts) + 1), known)
 
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """About the least and the greatest number, unless there are none or an update has gone beyond them."""
+        if not len(self.cuts) or self.weights[0] or self.weights[-1]:
+            return None
+        margin = (self.cuts[-1] / 2 - self.cuts[0] / 2) * _MARGIN / (0.5 + _MARGIN)
+        return self.cuts[0] + margin, self.cuts[-1] - margin
+
     def is_new(self, column: pa.Array) -> np.ndarray:
         """Which rows of a canonical column hold a value that is not among the `known` ones."""
         is_new = KeyIndex(self._known_keys).add(_hashes(column).astype(np.int64)) >= len(self.known)

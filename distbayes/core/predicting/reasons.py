@@ -26,6 +26,7 @@ class Reasons(Explaining):
     """
 
     top: int = 3
+    against_too: bool = False  # whether features that speak against the class are ranked with the others
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,11 +59,12 @@ class Reasons(Explaining):
         normalise(probabilities, probabilities.ravel(), False)
         labels = pa.array(self.classes.labels).cast(self.classes.type)
         columns = [labels.take(contrast.predicted), pa.array(probabilities[each, contrast.explained])]
-        names, terms = pa.array(self.schema.names, pa.string()), np.ascontiguousarray(contrast.terms.T)
+        names, terms = pa.array(self.schema.names, pa.string()), contrast.terms.T
+        sizes = np.array(abs(terms) if self.against_too else terms, order="C")
         for _ in range(self._n_reasons):
-            strongest = terms.argmax(axis=1)
-            strengths = terms[each, strongest]
-            terms[each, strongest], is_none = -np.inf, strengths <= _NEGLIGIBLE
+            strongest = sizes.argmax(axis=1)
+            strengths, is_none = terms[each, strongest], sizes[each, strongest] <= _NEGLIGIBLE
+            sizes[each, strongest] = -np.inf
             columns += [
                 names.take(pa.array(strongest, mask=is_none)),
                 self._values(features, contrast, strongest, is_none),
@@ -83,13 +85,13 @@ class Reasons(Explaining):
         return pa.concat_arrays(words).take(pa.array(places, mask=is_none))
 
     def _as_words(self, features: Features, contrast: Contrast, feature: int, rows: np.ndarray) -> pa.Array:
-        """Of text, a list or a vector, the tokens that speak most for the class."""
+        """Of text, a list or a vector, the tokens that speak most for the class that it favours."""
         column, term = column_of(features, feature, rows), self.model.bag_term
         if term is None or feature not in term.token_features:
             return as_words(column, self.schema.features.field(feature).type)
-        return pc.binary_join(
-            term.telling_tokens(column, feature, contrast.explained[rows], contrast.rival[rows], _TOKENS), ", "
-        )
+        classes = np.array([contrast.explained[rows], contrast.rival[rows]])
+        favoured, other = np.where(contrast.terms[feature, rows] < 0, classes[::-1], classes)
+        return pc.binary_join(term.telling_tokens(column, feature, favoured, other, _TOKENS), ", ")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ def _numbers_as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:
         spans = in_own_type(column, pa.duration("us")).to_pylist()
         return pa.array([None if span is None else str(span) for span in spans], pa.string())
     if pa.types.is_temporal(declared):
-        return pc.replace_substring_regex(in_own_type(column, declared).cast(pa.string()), r"\.0+(\D|$)", r"\1")
+        words = pc.replace_substring_regex(in_own_type(column, declared).cast(pa.string()), r"\.0+(\D|$)", r"\1")
+        return pc.replace_substring_regex(words, " 00:00:00$", "")  # pandas holds dates as midnights
     if pa.types.is_boolean(declared):
         return column.cast(pa.bool_())
     if not pa.types.is_floating(column.type):
