@@ -21,7 +21,8 @@ def drift(report: Drift, features: Sequence[str] | None = None, *, level: float 
     chosen = [features] if isinstance(features, str) else list(features or report.table.index[:3])
     require_columns(chosen, report.table.index.tolist(), "feature")
     height = max(2.7 * len(chosen), 1.2 + 0.22 * min(len(report.table), _MAX_FEATURES))
-    left, right = (figure := plt.figure(figsize=(12, height), layout="constrained")).subfigures(1, 2)
+    figure = plt.figure(figsize=(12, height), layout="constrained")
+    left, right = figure.subfigures(1, 2, squeeze=False).flat
     _draw_indices(left.subplots(), report.table["psi"], level)
     for ax, name in zip(right.subplots(len(chosen), squeeze=False).flat, chosen, strict=True):
         _draw_shares(ax, report.values[report.values["feature"] == name])

@@ -104,7 +104,7 @@ def _histogram(ax: Axes, cuts: np.ndarray, shares: np.ndarray, baseline: Baselin
         return aside
     heights = shares / np.diff(edges)[:, None]
     for c, own in enumerate(heights.T):
-        ax.stairs(own, _on_axis(edges, type_), color=f"C{c}", linewidth=1.3)
+        ax.stairs(own, _on_axis(edges, type_), baseline=None if aside else 0, color=f"C{c}", linewidth=1.3)
     across_the_axis = heights.max(axis=1)[np.searchsorted(edges[1:-1], np.linspace(edges[0], edges[-1], 101))]
     if heights.max() > _SPIKE * np.median(across_the_axis) > 0:
         ax.set_yscale("log")
