@@ -12,7 +12,9 @@ import numpy as np
 
 from ..counting.tables import Tables
 from ..data.batch import Features
+from ..encoding.derived import Derived
 from ..encoding.encoding import Encoding
+from ..encoding.views import View
 
 Family = tuple[int, ...]  # a child, then its parents
 
@@ -84,6 +86,38 @@ class Blend:
     marginals: np.ndarray  # P(x_i | y), in the same order
     pseudocounts: np.ndarray  # per child
     ignore_unseen: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A table that is looked up by the key of a chain's first `n_views` views.
+
+    The key is their digits as one number: key = key * view.radix + view.digits[code], for one view after another.
+    The value is 0 if the key is not among `keys`, or if any of those views meets an unseen code.
+    """
+
+    n_views: int
+    keys: np.ndarray | None  # sorted, one per row of `values`; None if every key is its own row
+    values: np.ndarray  # per row, and class after the first. The first class's value is 0.
+    owner: int | None = None  # in `Chains.credits`, the feature that is credited
+
+
+@dataclass(frozen=True, eq=False)
+class ChainSteps:
+    """Tables over ever more of some views. Dense ones come first. A key that one lacks leads to none in the next."""
+
+    views: tuple[View, ...]
+    steps: list[Step]
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """intercept + the sum of every step of every chain, on the codes of the features and of the `derived` columns."""
+
+    intercept: np.ndarray
+    derived: tuple[Derived, ...]
+    chains: list[ChainSteps]
+    credits: Callable[[], list[ChainSteps]]  # for explanations only: the same sum less a constant, split by feature
 
 
 Form = Sum | Mixture | Blend
