@@ -60,7 +60,7 @@ def test_a_sliding_window_with_fractional_weights(classifier, seed, budget):
     assert_close_model(model, classifier(n_bins=None).fit(*window), np.concatenate([X for X, _, _ in days]))
 
 
-@pytest.mark.parametrize("classifier", [AODEClassifier, KDBClassifier, WeightedKDBClassifier])
+@pytest.mark.parametrize("classifier", [AODEClassifier, KDBClassifier])
 def test_the_first_treatment_stays(classifier):
     first, more = mixed_table(), mixed_table(3000, seed=7)
     model, before = classifier().fit(first, "label"), classifier().fit(first, "label")

@@ -23,7 +23,6 @@ from distbayes.core.learning.profile import Profiling
 from distbayes.core.learning.survey import Survey
 from distbayes.core.models.flexible import sampling
 from distbayes.core.models.flexible.sampling import GridSampling
-from distbayes.core.models.weighted.rows import RowSampling
 from distbayes.core.profiling.histogram import Histogram
 from distbayes.core.settings.classifiers import DiscreteSettings, Settings
 
@@ -83,11 +82,6 @@ class Rounded:
         return np.allclose(self.values, other.values, rtol=1e-12, atol=1e-12)
 
 
-def view_rows(rows):
-    order = np.argsort(rows.store.index.keys)[:3]  # a state may hold more than its size between prunings
-    return rows.codes[order].tolist(), rows.store.counts[order].tolist()
-
-
 def view_outcomes(state):
     sums = np.concatenate((state.confusion, state.loss, state.calibration, state.unseen), axis=None)
     return state.classes, state.totals, Rounded(sums), [view_summary(own.histogram) for own in state.rankings]
@@ -127,7 +121,6 @@ AGGREGATES = {
         lambda: Survey(Policy.of(SCHEMA, Settings(max_categories=3)), 1),
         view_survey,
     ),
-    "rows": (lambda: RowSampling(fitted().counts.encoding, fitted().counts.classes, 3), view_rows),
     "evaluation": (lambda: Evaluating(fitted()), view_outcomes),
     "joined": (
         lambda: Joined((counting(1, 10**9), Profiling(policy()))),

@@ -53,7 +53,7 @@ class NumericColumn:
         return _grouped(self.values, self.counts)
 
     @cached_property
-    def _finite(self) -> tuple[np.ndarray, np.ndarray]:
+    def finite(self) -> tuple[np.ndarray, np.ndarray]:
         """As floats, with each infinity counted as the nearest finite value."""
         values, counts = self._distinct
         finite = values[np.isfinite(values)]
@@ -61,17 +61,20 @@ class NumericColumn:
 
     @cached_property
     def _ranked_cuts(self) -> np.ndarray:
-        return ranked_cuts(*self._finite)
+        return ranked_cuts(*self.finite)
+
+    def needs_cuts(self, policy: Policy, feature: int, cap: int) -> bool:
+        return policy.needs_cuts(feature, self._distinct[0], cap)
 
     def encoder(self, policy: Policy, feature: int, cap: int) -> Encoder:
         values, counts = self._distinct
-        if not policy.needs_cuts(feature, values, cap):
+        if not self.needs_cuts(policy, feature, cap):
             order = np.argsort(-np.round(counts.sum(axis=1) / counts.sum(), 13), kind="stable")
             ranked = CategoricalColumn(values[order], counts.sum(axis=1)[order], counts.sum(), True, self.missing)
             return ranked.encoder(policy, feature, cap)
         if policy.n_bins == "auto":
             return Intervals(np.sort(self._ranked_cuts[: cap - 1]), self.missing)
-        values, counts = self._finite
+        values, counts = self.finite
         return Intervals(quantile_cuts(values, counts.sum(axis=1), int(policy.n_bins or 0)), self.missing)
 
 

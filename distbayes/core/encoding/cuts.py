@@ -37,6 +37,17 @@ def quantile_cuts(values: np.ndarray, counts: np.ndarray, n_bins: int) -> np.nda
     return _between(values, np.union1d(gaps, on_values))
 
 
+def even_cuts(values: np.ndarray, counts: np.ndarray, n_bins: int) -> np.ndarray:
+    """Up to `n_bins` bins of about equal counts. A common value takes only one, and leaves more for the others."""
+    if len(values) <= n_bins:
+        return _between(values, np.arange(1, len(values)))
+    ascending = np.sort(counts)
+    shares = np.cumsum(ascending)[-n_bins:] / np.arange(1, n_bins + 1)  # of a bin, if each commoner value has its own
+    capped = np.minimum(counts, shares[np.flatnonzero(ascending[-n_bins:] <= shares)[-1]])
+    bins = (np.cumsum(capped) - capped / 2) * n_bins // capped.sum()
+    return _between(values, np.flatnonzero(np.diff(bins)) + 1)
+
+
 def _between(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Cuts halfway from the value at each position to the one before."""
     below, above = values[positions - 1], values[positions]

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..data.batch import Features, column_of, length_of, rows_of
 from ..data.values import shown
+from ..encoding.derived import with_derived
 from ..kernels.posterior import normalise
 from .blend import BlendScorer
-from .description import Form, Mixture, Scores, Sum
+from .chains import ChainScorer
+from .description import Chains, Form, Mixture, Scores, Sum
 from .mixture import MixtureScorer
 from .novelty import NoveltyWatch
 from .sums import SumScorer
@@ -27,7 +29,9 @@ class FormScorer(Protocol):
         """Write each feature's part of that to `out[feature, row, class]`, which holds zeros."""
 
 
-def _form_scorer(form: Form) -> FormScorer:
+def _form_scorer(form: Form, sizes: np.ndarray) -> FormScorer:
+    if isinstance(form, Chains):
+        return ChainScorer(form, sizes)
     if isinstance(form, Sum):
         return SumScorer(form)
     return MixtureScorer(form) if isinstance(form, Mixture) else BlendScorer(form)
@@ -37,7 +41,9 @@ class Scorer:
     """A model's scores, packed for the kernels."""
 
     def __init__(self, scores: Scores, novelty: NoveltyWatch) -> None:
-        self._encoding, self._n_classes, self._form = scores.encoding, scores.n_classes, _form_scorer(scores.form)
+        self._encoding, self._n_classes = scores.encoding, scores.n_classes
+        self._form = _form_scorer(scores.form, scores.encoding.sizes)
+        self._derived = scores.form.derived if isinstance(scores.form, Chains) else ()
         self._raw_terms, self._prior_shift = scores.raw_terms, scores.prior_shift
         self._refuse_unseen, self._threshold, self._novelty = scores.refuse_unseen, scores.threshold, novelty
 
@@ -70,7 +76,9 @@ class Scorer:
     def feature_terms(self, features: Features, codes: np.ndarray) -> np.ndarray:
         """Each feature's part of the scores, with the axes feature, row and class."""
         terms = np.zeros((*codes.shape, self._n_classes))
-        self._form.write_feature_terms(codes, self._encoding.unseen(codes), terms)
+        self._form.write_feature_terms(
+            with_derived(codes, features, self._derived), self._encoding.unseen(codes), terms
+        )
         for term in self._raw_terms:
             term.add_feature_terms(features, terms)
         return terms
@@ -82,7 +90,7 @@ class Scorer:
         if self._refuse_unseen and unseen.any():
             raise self._refusal(features, codes, int(unseen.argmax()))
         self._novelty.check(features, codes)
-        self._form.write_scores(codes, unseen, out)
+        self._form.write_scores(with_derived(codes, features, self._derived), unseen, out)
         if self._prior_shift is not None:
             out += self._prior_shift
         for term in self._raw_terms:
