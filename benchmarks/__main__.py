@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from . import daily, engines, files, memory, spark
+from . import comparing, daily, engines, files, memory, spark
 from .models import MODELS
 from .report import draw_chart, geometric_means, table
 from .workload import SHAPES, RealData, flights
@@ -26,6 +26,7 @@ SUITES = {
     "spark": spark.beside_mllib,
     "spark-frame": spark.beside_transfer,
     "daily": daily.daily,
+    "compare": comparing.comparing,
 }
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         WeightedKDBClassifier,
         load,
     )
+    from .estimators.comparing import compare
     from .estimators.univariate import DiscreteEstimator, KernelEstimator, NormalEstimator
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "TANClassifier",
     "WeightedKDBClassifier",
     "__version__",
+    "compare",
     "load",
 ]
 
@@ -47,7 +49,7 @@ def __getattr__(name: str) -> Any:
     if name in ("dask", "plot", "spark"):
         return import_module(f".{name}", __name__)
     if name in __all__:
-        module = "univariate" if name.endswith("Estimator") else "classifiers"
+        module = "comparing" if name == "compare" else "univariate" if name.endswith("Estimator") else "classifiers"
         return getattr(import_module(f".estimators.{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
