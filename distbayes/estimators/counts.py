@@ -7,11 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from ..core.contracts.aggregate import Dataset
-from ..core.contracts.output import Output
 from ..core.contracts.source import Source
 from ..core.data.frames import select
-from ..core.data.records import is_records
 from ..core.data.vectors import is_vectors, vector_table
 from ..core.models.multinomial.model import Bernoulli, Complement, Multinomial
 from ..core.settings.classifiers import BernoulliSettings, ComplementSettings, MultinomialSettings
@@ -40,12 +37,6 @@ class CountClassifier(BayesClassifier):
                 f"{self.n_features_in_} features as input."
             )
         return self._source_of_vectors(matrix)
-
-    def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
-        return super()._map(output, X if is_records(X) else self._source(X), keep)
-
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
-        return super()._rows(self._source(X), y, sample_weight)
 
     def _source_of_vectors(self, matrix: Any) -> Source:
         if not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
