@@ -29,7 +29,7 @@ from ..memory import MemorySource
 def source_of(X: Any, n_jobs: int | None) -> Source:
     """The backends are imported on first use, so that data in memory never waits for Dask."""
     if _is_path(X) or (isinstance(X, list | tuple) and X and all(map(_is_path, X))):
-        X = open_scan(X)
+        X = _scan_of(X)
     if isinstance(X, Source):
         return X
     if isinstance(X, Scan):
@@ -49,6 +49,15 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
             )
         return DaskFrameSource(X) if hasattr(X, "columns") else DaskArraySource(X)
     return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
+
+
+def _scan_of(paths: Any) -> Scan:
+    try:
+        return open_scan(paths)
+    except OSError as error:
+        if isinstance(paths, list | tuple) and " " in str(paths[0]):
+            error.add_note("A list of strings is taken as paths. To pass texts, make it a pandas Series.")
+        raise
 
 
 def matrix_of(X: Any) -> Any:
@@ -91,6 +100,8 @@ def _in_memory(X: Any) -> Any:
         return X
     if _is_series_of_text(X):
         return X.to_frame()
+    if isinstance(X, np.ndarray) and X.ndim == 1 and any(isinstance(value, str) for value in X[:100]):
+        return X.astype(object)[:, None]
     if is_polars(X) or ((is_pandas(X) or np.ma.isMaskedArray(X)) and X.ndim == 2):
         return X
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:

@@ -233,8 +233,15 @@ def test_damaged_token_counts_are_refused(tmp_path, few_tokens):
             distbayes.load(tmp_path / "bad")
 
 
-@pytest.mark.parametrize("convert", [pa.ChunkedArray.to_pandas, pl.from_arrow])
+@pytest.mark.parametrize("convert", [pa.ChunkedArray.to_pandas, pa.ChunkedArray.to_numpy, pl.from_arrow])
 def test_a_series_of_text_is_one_feature(convert):
     model = NaiveBayesClassifier().fit(convert(TRAIN["review"]), TRAIN["label"])
     expected = NaiveBayesClassifier().fit(TRAIN.select(["review", "label"]), "label")
     np.testing.assert_array_equal(model.predict_proba(convert(TEST["review"])), expected.predict_proba(TEST))
+
+
+def test_text_that_cannot_be_read_names_the_remedy():
+    with pytest.raises(OSError, match="make it a pandas Series"):
+        NaiveBayesClassifier().fit(["very good", "very bad"], [0, 1])
+    with pytest.raises(ValueError, match="'t' holds text that is not Unicode"):
+        NaiveBayesClassifier().fit(pd.DataFrame({"t": ["half \ud83d", ""]}, dtype=object), [0, 1])

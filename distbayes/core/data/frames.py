@@ -27,6 +27,11 @@ def to_column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
         column = pa.array(values, from_pandas=values.dtype == object)
         if values.dtype == object and column.type == pa.date32() and any(isinstance(v, datetime) for v in values):
             raise pa.ArrowTypeError("it mixes dates with datetimes")  # Arrow would drop the times
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"Column {name!r} holds text that is not Unicode ({error}). "
+            "Mend it with .str.encode('utf-8', 'replace').str.decode('utf-8')."
+        ) from None
     except (pa.ArrowException, OverflowError) as error:
         raise TypeError(
             f"Column {name!r} cannot be read ({error}): a column argument must be all strings, all numbers "

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.text import dictionary_indices
+from ..kernels.jit import read_only
 from .characters import characters_for
+from .table_kernels import mark
 from .tokens import buffers_of, keys_of
 from .word_kernels import count_prose_words
 
@@ -42,12 +44,14 @@ class TextEvidence:
             is_new[is_new] = self.hashes.take(self.hashes.searchsorted(hashes[is_new]), mode="clip") != hashes[is_new]
         if not (is_new | is_blank).any():
             return type(self)(self.n_rows + n_rows, self.hashes, self.n_words)
-        occurrences = np.bincount(dictionary_indices(column), minlength=len(hashes))[: len(hashes)]
-        new = np.flatnonzero(is_new & (occurrences > 0))
+        indices, is_used = read_only(dictionary_indices(column)), np.zeros(len(hashes) + 1, bool)
+        mark(indices, is_used)
+        n_rows -= sum(np.count_nonzero(indices == blank) for blank in np.flatnonzero(is_blank).tolist())
+        new = np.flatnonzero(is_new & is_used[:-1])
         new = new[_lowest(hashes[new])]
         n_words, characters = np.empty(len(new), np.int64), characters_for(data[offsets[0] : offsets[-1]])
         count_prose_words(data, offsets[new], offsets[new + 1], characters, n_words)
-        return self.union(type(self)(n_rows - int(occurrences[is_blank].sum()), hashes[new], n_words))
+        return self.union(type(self)(n_rows, hashes[new], n_words))
 
     def union(self, other: Self) -> Self:
         hashes, n_words = np.concatenate((self.hashes, other.hashes)), np.concatenate((self.n_words, other.n_words))

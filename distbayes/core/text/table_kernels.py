@@ -10,6 +10,12 @@ from ..kernels.jit import kernel
 
 
 @kernel
+def mark(indices: np.ndarray, flags: np.ndarray) -> None:
+    for index in indices:
+        flags[uint64(index)] = True
+
+
+@kernel
 def find_rows(
     slots: np.ndarray, known: np.ndarray, ceiling: int, n_buckets: int, keys: np.ndarray, out: np.ndarray
 ) -> None:
