@@ -45,3 +45,11 @@ def test_a_value_of_the_wrong_kind_is_refused(record, message):
 def test_export_names_what_it_cannot_take(tmp_path):
     with pytest.raises(ValueError, match=r"\['review', 'tags'\] are scored as bags"):
         NaiveBayesClassifier().fit(TRAIN, "label").to_onnx(tmp_path / "model.onnx")
+
+
+@pytest.mark.filterwarnings("error")
+def test_text_that_goes_missing_is_warned_of():
+    model = NaiveBayesClassifier().fit(TRAIN, "label")
+    model.predict(TRAIN)
+    with pytest.warns(UserWarning, match="'review' is almost wholly missing"):
+        model.predict(TRAIN.set_column(0, "review", pa.nulls(len(TRAIN))))

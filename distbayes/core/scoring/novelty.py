@@ -22,12 +22,20 @@ class NoveltyWatch:
         self._counts, self._information, self._lock = counts, information, threading.Lock()
         self._first_novel = np.array([[len(encoder.edges)] for encoder in counts.encoding.encoders])
         self._unjudged = np.ones(len(self._first_novel), bool)  # each feature is warned of at most once
+        # The codes of a bag say nothing, so text is judged by its nulls, if most training rows held a token.
+        tables = counts.bags.tables.items() if counts.bags else ()
+        self._text = {j for (j, _), table in tables if table.present >= _UNUSUAL * counts.totals.weight}
+        self._unjudged[[j for j in counts.encoding.bags if j not in self._text]] = False
 
     def check(self, features: Features, codes: np.ndarray) -> None:
         if codes.shape[1] < _SIZEABLE:
             return
         step = codes.shape[1] // _SIZEABLE
         is_novel = codes[:, ::step] >= self._first_novel
+        for j in self._text:
+            is_novel[j] = (
+                column_of(features, j, np.arange(0, codes.shape[1], step)).is_null().to_numpy(zero_copy_only=False)
+            )
         with self._lock:
             suspects = np.flatnonzero((is_novel.mean(axis=1) >= _ALMOST_ALL) & self._unjudged)
             self._unjudged[suspects] = False
@@ -41,7 +49,7 @@ class NoveltyWatch:
         return [
             j
             for j, table in zip(features.tolist(), tables, strict=True)
-            if table[self._first_novel[j, 0] :].sum() <= _UNUSUAL * table.sum()
+            if (j in self._text or table[self._first_novel[j, 0] :].sum() <= _UNUSUAL * table.sum())
             and information[j] > _USEFUL * information.sum()
         ]
 
