@@ -32,6 +32,10 @@ def _reports(name, model, data, few):
     yield Time("Evaluate, path", name, data.n_rows, ours, "prediction", theirs)
     ours, theirs = best_seconds(partial(model.explain, few), partial(model.predict_proba, few))
     yield Time("Explain, in memory", name, len(few), ours, "prediction", theirs)
+    ours, theirs = best_seconds(partial(model.reasons, few), partial(model.predict_proba, few))
+    yield Time("Reasons, in memory", name, len(few), ours, "prediction", theirs)
+    (ours,) = best_seconds(partial(model.drift, folder, data.weight))
+    yield Time("Drift, path", name, data.n_rows, ours, "plain read", read_seconds(folder))
 
 
 def _updates(name, model, data):
