@@ -170,14 +170,14 @@ def test_little_memory_takes_more_passes_to_the_same_result(monkeypatch, passes,
     sizes, fold = [], SharedPass.fold
 
     def watched(shared, states, batch):
-        if (states := fold(shared, states, batch)) and len(states) > 1:
-            sizes.append(sum(part.n_bytes for part in states.values()))
+        states = fold(shared, states, batch)
+        sizes.append(sum(part.n_bytes for own, part in states.items() if part and own not in shared.essential))
         return states
 
     monkeypatch.setattr(SharedPass, "fold", watched)
     result = compare(models, TABLE, "label", folds=2, max_memory=budget)
     assert len(passes) > 2 * n_passes
-    assert max(sizes, default=0) <= budget
+    assert max(sizes) <= budget
     pd.testing.assert_frame_equal(result.folds, expected.folds, atol=1e-9, rtol=0)
     assert_same_model(result.best, expected.best, TABLE)
 

@@ -65,7 +65,7 @@ def compare(
     metric : {"log_loss", "roc_auc", "average_precision", "accuracy"}, default="log_loss"
         What the best model is best at.
     max_memory : int or str, default="1GB"
-        The most that one copy of the tables of all the running fits may take. Past it, they run in several rounds.
+        The most that one copy of the tables of all the running fits may take. Past it, some wait for later passes.
     n_jobs : int, optional
         Threads for data in memory, and for the work between passes; all cores by default.
     progress : bool, default=True
@@ -132,7 +132,7 @@ def _by_name(models: Any) -> dict[str, BayesClassifier]:
         return {str(name): model for name, model in models.items()}
     named, so_far = {}, Counter[str]()
     for model in models:
-        so_far[name := " ".join(repr(model).split())] += 1
+        so_far[name := " ".join(repr(clone(model).set_params(n_jobs=None, progress=True)).split())] += 1
         named[name if so_far[name] == 1 else f"{name} #{so_far[name]}"] = model
     return named
 

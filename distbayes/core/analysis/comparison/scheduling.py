@@ -1,8 +1,7 @@
-"""Running many fits in step, and fewer at a time when their tables would not fit in memory together."""
+"""Running many fits in step. Those whose tables would not fit in memory beside the others wait for a later pass."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -11,22 +10,17 @@ from ...contracts.aggregate import Learner
 from .sharing import Plan, Request, SharedPass, size_of
 from .splits import Blocks, Split
 
+_SPARE = 1 / 16  # of the budget is always open to a pass, since the evaluations that release tables need a little
 
-@dataclass(frozen=True, eq=False)
+
 class Job:
-    """A learner that says which rows and columns each of its aggregates is for. It may be started more than once."""
+    """A learner that says which rows and columns each of its aggregates is for."""
 
-    start: Callable[[], Generator[Request, Any, Any]]
-    is_optional: bool = False  # if so, it is given up when memory runs short
-
-
-class _Running:
-    def __init__(self, job: Job) -> None:
-        self.job, self._learner = job, job.start()
+    def __init__(self, learner: Generator[Request, Any, Any], is_optional: bool = False) -> None:
+        self._learner, self.is_optional = learner, is_optional  # an optional one is given up rather than kept waiting
         self.request: Request | None = None
         self.result: Any = None
-        self.n_bytes = 0  # of all that it was sent or has built, any of which it may still hold
-        self.advance(None)
+        self.n_bytes = 0  # of all that it was sent, any of which it may still hold
 
     def advance(self, state: Any) -> None:
         try:
@@ -35,6 +29,10 @@ class _Running:
             self.request, self.result = None, finished.value
             self.n_bytes = size_of(self.result)
 
+    def give_up(self) -> None:
+        self._learner.close()
+        self.request, self.result, self.n_bytes = None, None, 0
+
 
 @dataclass(frozen=True)
 class Scheduler:
@@ -42,45 +40,35 @@ class Scheduler:
     budget: int
     n_threads: int
 
-    def run(self, jobs: list[Job]) -> Learner[dict[Job, Any]]:
-        """The result of each job, but for any optional ones that were given up. One job alone has no budget."""
-        results: dict[Job, Any] = {}
-        waiting, width = jobs, len(jobs)
-        while waiting:
-            wave = yield from self._finish([*map(_Running, waiting[:width])])
-            results |= {own.job: own.result for own in wave}
-            waiting, width = [job for job in waiting if job not in results and not job.is_optional], len(wave)
-        return results
+    def run(self, jobs: list[Job]) -> Learner[None]:
+        """Leaves each job with its result, unless it was given up."""
+        for job in jobs:
+            job.advance(None)
+        while any(job.request for job in jobs):
+            yield from self._one_pass(jobs)
 
-    def _finish(self, wave: list[_Running]) -> Learner[list[_Running]]:
-        """Returns those that were seen through to their end."""
-        while active := [own for own in wave if own.request]:
-            plan = Plan([own.request for own in active if own.request])
-            is_last_resort = len(active) == 1 and not any(own.job.is_optional for own in wave)
-            room = math.inf if is_last_resort else self.budget - sum(own.n_bytes for own in wave)
-            computed = (yield SharedPass(self.split, plan.parts, room)) if room > 0 else None
-            if computed is None:
-                dropped = [own for own in wave if own.job.is_optional] or active[len(active) // 2 :]
-                wave = [own for own in wave if own not in dropped]
-            else:
-                states, computed = plan.answers(computed), None
-                self._advance(active, states)
-        return wave
+    def _one_pass(self, jobs: list[Job]) -> Learner[None]:
+        # Those that hold the most go first, since their finishing makes the most room.
+        waiting = sorted((job for job in jobs if job.request), key=lambda job: (job.is_optional, -job.n_bytes))
+        requests = [job.request for job in waiting if job.request]
+        plan, room = Plan(requests), max(self.budget - sum(job.n_bytes for job in jobs), self.budget * _SPARE)
+        answers = plan.answers((yield SharedPass(self.split, plan.parts, room, plan.positions_for(requests[0]))))
+        for i, job in enumerate(waiting):
+            if job.is_optional and i not in answers:
+                job.give_up()
+        self._advance([(waiting[i], state) for i, state in answers.items()])
 
-    def _advance(self, active: list[_Running], states: list[Any]) -> None:
+    def _advance(self, answered: list[tuple[Job, Any]]) -> None:
         """Jobs on the same rows may share states, which are not safe across threads, so they take turns."""
-        by_rows: dict[Blocks | None, list[tuple[_Running, Any]]] = defaultdict(list)
+        by_rows: dict[Blocks | None, list[tuple[Job, Any]]] = defaultdict(list)
         seen: set[int] = set()
-        for own, state in zip(active, states, strict=True):
-            own.n_bytes += size_of(state, seen)
-            by_rows[own.request and own.request.blocks].append((own, state))
-        states.clear()
+        for job, state in answered:
+            job.n_bytes += size_of(state, seen)
+            by_rows[job.request and job.request.blocks].append((job, state))
 
-        def advance(turns: list[tuple[_Running, Any]]) -> None:
-            for own, state in turns:
-                own.advance(state)
-            for own, _ in turns:  # such as a model to evaluate, and the look-ups that it has built
-                own.n_bytes = max(own.n_bytes, size_of(own.request))
+        def advance(turns: list[tuple[Job, Any]]) -> None:
+            for job, state in turns:
+                job.advance(state)
 
         with ThreadPoolExecutor(self.n_threads) as pool:
             list(pool.map(advance, by_rows.values()))

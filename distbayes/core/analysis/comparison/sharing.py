@@ -28,16 +28,21 @@ class Part(NamedTuple):
     n_bytes: int
 
 
-Parts = dict[int, Part] | None  # by position, for those that have met a row; None once they outgrow the budget
+Parts = dict[int, Part | None]  # by position, for those that have met a row; None for those that were put off
 
 
 @dataclass(frozen=True, eq=False)
 class SharedPass:
-    """Several aggregates, each over some features of some blocks."""
+    """Several aggregates, each over some features of some blocks.
+
+    Whenever their states outgrow the budget, the last of the large ones is put off, to be asked for again.
+    Which are put off may depend on the engine, but the states of the others do not.
+    """
 
     split: Split
     parts: list[Request]
     budget: float
+    essential: frozenset[int]  # the positions of the parts that are never put off, so that every pass gets somewhere
 
     @cached_property
     def _parts_by_blocks(self) -> dict[Blocks, list[int]]:
@@ -50,39 +55,41 @@ class SharedPass:
         return {}
 
     def fold(self, states: Parts, batch: Batch) -> Parts:
-        if states is None or not len(batch):
+        if not len(batch):
             return states
         row_blocks = self.split.blocks_of(batch)
         for blocks, positions in self._parts_by_blocks.items():
-            if not (chosen := np.isin(np.arange(self.split.n_blocks), list(blocks))[row_blocks]).any():
+            chosen = np.isin(np.arange(self.split.n_blocks), list(blocks))[row_blocks]
+            if not chosen.any() or all(_is_put_off(states, position) for position in positions):
                 continue
-            rows = (
-                Batch.of(batch.features, batch.labels, batch.label_type, batch.weights)
-                if chosen.all()
-                else batch.where(chosen)
-            )
-            for position in positions:
+            rows = replace(batch, totals=replace(batch.totals, unlabelled=0)) if chosen.all() else batch.where(chosen)
+            for position in (own for own in positions if not _is_put_off(states, own)):
                 aggregate, features, _ = self.parts[position]
-                state = states[position].state if position in states else aggregate.empty()
-                state = aggregate.fold(state, _with_features(rows, features))
-                states[position] = Part(state, size_of(state))
-                if self._is_over_budget(states):
-                    return None
+                state = part.state if (part := states.get(position)) else aggregate.empty()
+                self._store(aggregate.fold(state, _with_features(rows, features)), position, states)
         return states
 
     def merge(self, left: Parts, right: Parts) -> Parts:
-        if left is None or right is None:
-            return None
-        merged = left | right
-        for position in left.keys() & right.keys():
-            state = self.parts[position].aggregate.merge(left[position].state, right[position].state)
-            merged[position] = Part(state, size_of(state))
-            if self._is_over_budget(merged):
-                return None
-        return None if self._is_over_budget(merged) else merged
+        merged: Parts = {position: None for own in (left, right) for position in own if own[position] is None}
+        for position in sorted((left.keys() | right.keys()) - merged.keys()):
+            parts = (own.get(position) for own in (left, right))
+            self._store(
+                merge_all(self.parts[position].aggregate, *(own.state for own in parts if own)), position, merged
+            )
+        return merged
 
-    def _is_over_budget(self, states: dict[int, Part]) -> bool:
-        return sum(part.n_bytes for part in states.values()) > self.budget
+    def _store(self, state: Any, position: int, states: Parts) -> None:
+        states[position] = Part(state, size_of(state))
+        sizes = {own: part.n_bytes for own, part in states.items() if part}
+        while sum(sizes.values()) > self.budget and (others := sizes.keys() - self.essential):
+            largest = max(sizes[own] for own in others)
+            last = max(own for own in others if sizes[own] >= largest / 4)
+            states[last] = None
+            del sizes[last]
+
+
+def _is_put_off(states: Parts, position: int) -> bool:
+    return position in states and states[position] is None
 
 
 def _with_features(batch: Batch, chosen: tuple[int, ...]) -> Batch:
@@ -119,21 +126,32 @@ class Plan:
             self._distinct.append((aggregate, features))
         return self._distinct.index((aggregate, features))
 
-    def answers(self, computed: dict[int, Part]) -> list[Any]:
-        """The state of each request. Only requests for the same blocks share any memory."""
+    def positions_for(self, request: Request) -> frozenset[int]:
+        """The parts that a request's state is made of."""
+        numbers = (self._number(aggregate, request.features) for aggregate in _leaves(request.aggregate))
+        return frozenset(
+            p for number in numbers for p in self._positions[number] if self.parts[p].blocks <= request.blocks
+        )
+
+    def answers(self, computed: Parts) -> dict[int, Any]:
+        """The state of each request that was not put off, by position. Only those of equal blocks share memory."""
         states: dict[tuple[int, Blocks], Any] = {}
 
         def answer(aggregate: Aggregate[Any], features: tuple[int, ...], blocks: Blocks) -> Any:
             if isinstance(aggregate, Joined):
                 return tuple(answer(part, features, blocks) for part in aggregate.parts)
             if (key := (self._number(aggregate, features), blocks)) not in states:
-                positions = self._positions[key[0]]
-                own = [computed[p].state for p in positions if p in computed and self.parts[p].blocks <= blocks]
-                is_whole = len(positions) == len(own) == 1
+                positions = sorted(self.positions_for(Request(aggregate, features, blocks)))
+                own = [part.state for part in map(computed.get, positions) if part]
+                is_whole = len(self._positions[key[0]]) == len(own) == 1
                 states[key] = own[0] if is_whole else merge_all(aggregate, aggregate.empty(), *own)
             return states[key]
 
-        return [answer(*request) for request in self._requests]
+        return {
+            i: answer(*request)
+            for i, request in enumerate(self._requests)
+            if not any(_is_put_off(computed, position) for position in self.positions_for(request))
+        }
 
 
 def _leaves(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:

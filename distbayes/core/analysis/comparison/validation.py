@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,8 +106,9 @@ class CrossValidation:
     def fitted(self, candidate: Candidate, data: Dataset) -> Model:
         """The candidate, fitted on all the rows."""
         split = Whole()
-        job = Job(partial(candidate.fit, data.schema, split.all_blocks))
-        return run(data, Scheduler(split, self.budget, self.n_threads).run([job]))[job]
+        job = Job(candidate.fit(data.schema, split.all_blocks))
+        run(data, Scheduler(split, self.budget, self.n_threads).run([job]))
+        return job.result
 
     def _balanced(self, rows: DistinctRows, columns: tuple[int, ...], what: str) -> ByTable:
         keys, blocks = rows.balanced_split(columns, self.n_folds)
@@ -121,12 +121,12 @@ class CrossValidation:
 
     def _validating(self, schema: Schema, split: Split, method: str, refit: bool = True) -> Learner[Validated]:
         """With `refit`, every candidate is also fitted on all rows, so that the winner needs no passes of its own."""
-        by_fold = [[Job(partial(own.validate, schema, fold)) for own in self.candidates] for fold in split.folds]
-        finals = [Job(partial(own.fit, schema, split.all_blocks), is_optional=True) for own in self.candidates]
+        by_fold = [[Job(own.validate(schema, fold)) for own in self.candidates] for fold in split.folds]
+        finals = [Job(own.fit(schema, split.all_blocks), is_optional=True) for own in self.candidates]
         jobs = [job for own in by_fold for job in own] + finals * refit
-        results = yield from Scheduler(split, self.budget, self.n_threads).run(jobs)
-        figures = [[results[job] for job in own] for own in zip(*by_fold, strict=True)]
-        return Validated(method, split, figures, [results.get(job) for job in finals])
+        yield from Scheduler(split, self.budget, self.n_threads).run(jobs)
+        figures = [[job.result for job in own] for own in zip(*by_fold, strict=True)]
+        return Validated(method, split, figures, [job.result for job in finals])
 
 
 def _requiring_many_distinct_rows(schema: Schema, columns: tuple[int, ...]) -> Learner[None]:
