@@ -34,6 +34,10 @@ StorageOptions = Annotated[
 class Run:
     filters: Tests = None
     storage_options: StorageOptions = None
+    csv_options: Annotated[
+        list[str] | None,
+        _input("A keyword of scan_csv, as in encoding=cp1252. Repeatable.", "--csv-option", metavar="KEY=VALUE"),
+    ] = None
     engine: Annotated[Literal["dask", "spark"], _engine("Dask, the default, runs on local threads.")] = "dask"
     scheduler: Annotated[str | None, _engine("Run on this Dask cluster.", metavar="ADDRESS")] = None
     table: Annotated[bool, _engine("On Spark, DATA is a catalog table.", "--table")] = False
