@@ -8,9 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 import distbayes
-from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
+from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier, compare
 from distbayes.cli import app
-from distbayes.estimators.comparing import compare
 
 from .helpers import discrete_table
 from .test_cli import call

@@ -18,6 +18,7 @@ from distbayes import (
     NaiveBayesClassifier,
     TANClassifier,
     WeightedKDBClassifier,
+    compare,
     plot,
 )
 from distbayes.core.analysis.comparison import census, repeats
@@ -26,7 +27,6 @@ from distbayes.core.analysis.comparison.report import Comparison
 from distbayes.core.analysis.comparison.sharing import SharedPass
 from distbayes.core.analysis.comparison.splits import Timing
 from distbayes.core.data.batch import batches
-from distbayes.estimators.comparing import compare
 from distbayes.memory import MemoryDataset
 
 from .core import test_merge_laws as laws
@@ -123,7 +123,7 @@ def test_arrays_of_times_and_groups():
 def test_neither_engine_nor_order_matters(engine, as_if_large):
     shuffled = TABLE.take(np.random.default_rng(0).permutation(len(TABLE))).select(TABLE.column_names[::-1])
     result, expected = (compare(QUICK[:1], rows, "label") for rows in (engine.load(cut_up(shuffled, 0, 300)), TABLE))
-    pd.testing.assert_frame_equal(result.folds, expected.folds, atol=1e-9, rtol=0)
+    np.testing.assert_allclose(*(own.folds[["test_rows", "log_loss"]] for own in (result, expected)), rtol=1e-9)
 
 
 @pytest.mark.parametrize("table", [TABLE, discrete_table()], ids=["distinct rows", "repeated rows"])

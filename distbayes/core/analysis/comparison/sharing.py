@@ -110,6 +110,7 @@ class Plan:
     def __init__(self, requests: Sequence[Request]) -> None:
         self._requests = requests
         self._distinct: list[tuple[Aggregate[Any], tuple[int, ...]]] = []
+        self._numbers: dict[tuple[int, tuple[int, ...]], int] = {}
         wanted: dict[int, set[Blocks]] = defaultdict(set)
         for request in requests:
             for aggregate in _leaves(request.aggregate):
@@ -122,9 +123,11 @@ class Plan:
             self.parts += [Request(*self._distinct[number], blocks) for blocks in pieces]
 
     def _number(self, aggregate: Aggregate[Any], features: tuple[int, ...]) -> int:
-        if (aggregate, features) not in self._distinct:
-            self._distinct.append((aggregate, features))
-        return self._distinct.index((aggregate, features))
+        if (identity := (id(aggregate), features)) not in self._numbers:  # comparing aggregates takes time
+            if (aggregate, features) not in self._distinct:
+                self._distinct.append((aggregate, features))
+            self._numbers[identity] = self._distinct.index((aggregate, features))
+        return self._numbers[identity]
 
     def positions_for(self, request: Request) -> frozenset[int]:
         """The parts that a request's state is made of."""
