@@ -6,7 +6,7 @@ from functools import partial
 
 from dask.system import CPU_COUNT
 
-from .models import MODELS, passes
+from .models import MODELS
 from .report import Speed, Time
 from .timing import best_seconds, seconds
 
@@ -90,8 +90,8 @@ def beside_transfer(data, models):
         bare = partial(run, frame.mapInArrow(drain, "nothing int"))
         (before,) = best_seconds(bare)
         for name in models:
-            estimator, target = _estimator(name, frame, data), 1.3 if name == "AODE" else None
-            n_passes = passes(name, estimator.fit(frame.limit(data.memory_rows // 10)).to_local())  # and it warms up
+            estimator = _estimator(name, frame, data)
+            estimator.fit(frame.limit(data.memory_rows // 10))  # to warm up
             ours, after = seconds(partial(estimator.fit, frame)), seconds(bare)
-            theirs, before = n_passes * (before + after) / 2, after
-            yield Time("Fit, Spark DataFrame", name, data.n_rows, ours, "bare mapInArrow, per pass", theirs, target)
+            theirs, before = (before + after) / 2, after
+            yield Time("Fit, Spark DataFrame", name, data.n_rows, ours, "one bare mapInArrow", theirs, 2)

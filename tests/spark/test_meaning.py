@@ -85,3 +85,16 @@ def test_unknown_values_are_warned_of_on_the_driver_once(shops, recwarn):
             break
         time.sleep(0.05)
     assert len(found) == 1
+
+
+@pytest.mark.parametrize("features", [{"featuresCol": "vector"}, {"featuresCols": ["a", "b"]}], ids=str)
+def test_reports_find_the_features_as_transform_does(shops, features):
+    frame = shops.select("label", F.col("size").alias("a"), F.col("label").alias("b")).withColumn(
+        "vector", F.array("a", "b")
+    )
+    rows = pd.DataFrame({"size": np.arange(400) / 7, "hint": np.arange(400) % 2})
+    local = distbayes.NaiveBayesClassifier().fit(rows, rows["hint"].rename("label"))
+    model = BayesModel(local.model_, **features)
+    assert model.drift(frame).table["psi"].max() == pytest.approx(0, abs=1e-9)
+    assert set(model.reasons(frame, 1, keep=["b"]).select("b", "reason_1").collect()) == {(0, "hint"), (1, "hint")}
+    np.testing.assert_allclose(model.explain(frame).collect(), local.explain(rows), atol=1e-12)

@@ -9,7 +9,6 @@ from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWriter
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from ...core.contracts.served import served
 from ...core.data.schema import require_columns
 from ...core.models.base import Model
 from ...core.models.multinomial.model import CountModel
@@ -17,15 +16,16 @@ from ...core.settings.classifiers import all_declarations
 from ...core.settings.declaration import Shapes, declarations
 from ...core.storage import model_file
 from ...core.updating.updates import rescored
-from ...display.progress import showing
 from ..backend.frame import as_source, column
 from ..backend.pieces import PIECES, Records, as_pieces, fetch
 from ..backend.source import FeatureColumns, SparkSource
 from ..backend.transport import Parcel, is_connect
+from ..backend.view import FittedView
 from .outputs import VECTORS, TransformColumns, is_numeric
 from .params import BayesParams, ParamsWriter, camel_case, declare_settings, plain
 
 if TYPE_CHECKING:
+    from ...core.analysis.drift.report import Drift
     from ...core.analysis.evaluation import Evaluation
     from ...estimators.base import BayesClassifier
 
@@ -122,14 +122,27 @@ class BayesModel(BayesParams, Transformer, MLReadable["BayesModel"]):
         return is_taken and is_numeric(self._model.counts.classes)
 
     def evaluate(self, dataset: Any, label: str | None = None, weightCol: str | None = None) -> "Evaluation":
-        """Accuracy, log-loss, ROC AUC, calibration, drift and more, in one pass. `label` defaults to `labelCol`."""
-        from ...core.analysis.evaluation import evaluate  # which needs pandas
+        """Accuracy, log-loss, ROC AUC, curves, calibration and more, in one pass. `label` defaults to `labelCol`."""
+        return self._local().evaluate(self._view(dataset), label or self.getOrDefault("labelCol"), weightCol)
 
-        source, label = as_source(dataset), label or self.getOrDefault("labelCol")
-        source.require_labels(label, weightCol)
-        with showing(self.getOrDefault("progress")):
-            rows = source.dataset(self._features(source), label, weightCol, self._model.schema)
-            return evaluate(self._model, served(rows, self._model.schema))
+    def drift(self, dataset: Any, weightCol: str | None = None) -> "Drift":
+        """How far each feature has moved since training, in one pass. It needs no labels."""
+        return self._local().drift(self._view(dataset), weightCol)
+
+    def explain(self, dataset: Any, *, toward: Any = None, keep: list[str] | None = None) -> DataFrame:
+        """One signed term per feature for each row, as the scikit-learn estimators' `explain` gives."""
+        return self._local().explain(self._view(dataset), toward=toward, keep=keep)
+
+    def reasons(self, dataset: Any, top: int = 3, *, toward: Any = None, keep: list[str] | None = None) -> DataFrame:
+        """Each row's prediction and strongest reasons, as the scikit-learn estimators' `reasons` gives."""
+        return self._local().reasons(self._view(dataset), top, toward=toward, keep=keep)
+
+    def _local(self) -> "BayesClassifier":
+        return self.to_local().set_params(progress=self.getOrDefault("progress"))
+
+    def _view(self, dataset: Any) -> FittedView:
+        source = as_source(dataset)
+        return FittedView(source, self._features(source), self._model.schema)
 
     def _repr_html_(self) -> str:
         return self.to_local()._repr_html_()
