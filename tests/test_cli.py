@@ -103,6 +103,18 @@ def test_a_catalog_table(spark, folder, monkeypatch):
     assert_same_model(distbayes.load("new"), distbayes.load("model"), TABLE)
     with pytest.raises(ValueError, match="overlaps the input"):
         call("predict", "new", "events", "-o", "data", "--overwrite", *options)
+    call("predict", "new", f"parquet.`{folder / 'data'}`", "-o", "out", "--filter", "month=1", *options)
+    assert pq.read_table("out")["id"].to_pylist() == list(range(200, 400))
+
+
+def test_csv_options(folder):
+    (folder / "old.txt").write_bytes("made by hand\n007\tné\t-\n7\tno\t1\n".encode("cp1252"))
+    options = (
+        "encoding=cp1252 delimiter=tab skip_rows=1 header=false names=zip,y,n null_values=- types=zip:text,n:float"
+    )
+    call("fit", "old.txt", "--label", "y", "-o", "new", *(f"--csv-option={pair}" for pair in options.split()))
+    model = distbayes.load("new")
+    assert (model.categories_["zip"].tolist(), model.classes_.tolist()) == (["007", "7"], ["no", "né"])
 
 
 def test_a_key_fitted_as_text_stays_text(folder, flags):

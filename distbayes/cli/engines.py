@@ -6,16 +6,20 @@ import posixpath
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..core.contracts.source import WritingSource
 from ..core.data.schema import Schema
+from ..core.reading.csv.format import MapFiles
 from ..core.reading.formats import open_scan
+from ..core.reading.scan import Scan
+from .csv_options import parse_csv_options
 from .options import Run
 
 
@@ -30,10 +34,10 @@ class DaskEngine:
     run: Run
 
     def open(self, data: str, fitted: Schema | None = None) -> Input:
+        from ..dask.files import map_on_cluster
         from ..dask.scan import DaskScanSource
 
-        scan = open_scan(data, self.run.terms, self.run.storage)
-        return Input(DaskScanSource(scan), _named(scan.stored_columns), [data, *scan.urls])
+        return _open_path(data, self.run, DaskScanSource, map_on_cluster)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,12 @@ class SparkEngine:
     spark: Any
 
     def open(self, data: str, fitted: Schema | None = None) -> Input:
+        from ..spark.backend.files import map_on_executors
         from ..spark.backend.scan import SparkScanSource
 
         if self.run.table:
             return self._open_table(data)
-        scan = open_scan(data, self.run.terms, self.run.storage)
-        return Input(SparkScanSource(self.spark, scan), _named(scan.stored_columns), [data, *scan.urls])
+        return _open_path(data, self.run, partial(SparkScanSource, self.spark), partial(map_on_executors, self.spark))
 
     def _open_table(self, name: str) -> Input:
         from ..spark.backend.filtering import filtered
@@ -59,6 +63,12 @@ class SparkEngine:
         columns, files = _named(frame.columns), [unquote(file) for file in frame.inputFiles()]
         source = SparkFrameSource(filtered(frame, self.run.terms)).select(columns)
         return Input(source, columns, [*files, *{posixpath.dirname(file) for file in files}])
+
+
+def _open_path(path: str, run: Run, source_of: Callable[[Scan], WritingSource], map_files: MapFiles) -> Input:
+    options = parse_csv_options(run.csv_options)
+    scan = open_scan(path, run.terms, run.storage, csv_options=options, map_files=map_files)
+    return Input(source_of(scan), _named(scan.stored_columns), [path, *scan.urls])
 
 
 def _named(columns: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Files, read by the workers straight into Arrow."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,8 +16,6 @@ from ..core.data.batch import batches
 from ..core.data.frames import select_labelled
 from ..core.data.schema import Schema, label_field, labelled_columns
 from ..core.data.values import value_type
-from ..core.reading.discovery import Paths
-from ..core.reading.parquet.scan import ParquetScan
 from ..core.reading.scan import ROW, Reader, Scan, Split
 from .cluster import n_tasks
 from .graph import DaskDataset, shared
@@ -26,29 +24,6 @@ from .progress import reports_to
 
 _RESULTS_PER_PARTITION = 1 << 22
 _ROWS_PER_FILE = 1 << 23
-
-
-def scan_parquet(
-    path: Paths,
-    *,
-    columns: Sequence[str] | None = None,
-    filters: Sequence[Any] | None = None,
-    storage_options: Mapping[str, Any] | None = None,
-) -> ParquetScan:
-    """Choose columns and rows of parquet files, to pass to a classifier in place of a path.
-
-    Parameters
-    ----------
-    path : str, path or list of them
-        Files, folders or globs, local or fsspec URLs. Hive keys (``month=1/``) become columns.
-    columns : list of str, optional
-        The features. The label and the weight need not be listed.
-    filters : list, optional
-        ``(column, operator, value)`` terms that must all hold, or a list of such lists, one of which must.
-    storage_options : dict, optional
-        Passed to fsspec, here and on the workers.
-    """
-    return ParquetScan(path, columns, filters, storage_options)
 
 
 class DaskScanSource(WritingSource):

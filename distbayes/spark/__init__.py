@@ -1,7 +1,7 @@
 """The Spark backend, and the classifiers as `pyspark.ml` estimators."""
 
 from . import requirements  # noqa: F401  first, since the others fail obscurely without a recent PySpark
-from .backend.scan import scan_parquet
+from .backend.files import scan_csv, scan_delta, scan_parquet
 from .ml.estimator import BayesEstimator
 from .ml.model import BayesModel
 
@@ -41,5 +41,5 @@ class ComplementNB(BayesEstimator, kind="complement-nb"): ...
 class BernoulliNB(BayesEstimator, kind="bernoulli-nb"): ...
 
 
-__all__ = ["BayesModel", "scan_parquet"]
+__all__ = ["BayesModel", "scan_csv", "scan_delta", "scan_parquet"]
 __all__ += [estimator.__name__ for estimator in BayesEstimator.__subclasses__()]

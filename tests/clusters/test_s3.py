@@ -108,6 +108,17 @@ def test_the_command_publishes_to_a_bucket_with_folder_markers(store, predict):
     assert store.s3.ls("bucket/out", refresh=True)[-1:] == ["bucket/out/scores"]
 
 
+def test_a_role_limited_to_one_prefix_reads_saves_and_predicts(store, gate, command, predict):
+    gate.answer = limited_to("bucket", "team/")
+    command("fit", "s3://bucket/team/events", "--label", "label", "--model", "nb", "-o", "s3://bucket/team/new")
+    for output in ("scores", "scores", "scores.csv"):
+        predict(f"s3://bucket/team/{output}")
+    assert {"new", "scores/_SUCCESS", "scores.csv"} <= objects(store, "team/").keys()
+    assert store.s3.cat("bucket/team/scores.csv").count(b"\n") == 1 + len(TABLE)
+    with pytest.raises(PermissionError, match="Cannot write 'bucket/other/scores'"):
+        predict("s3://bucket/other/scores")
+
+
 def test_a_role_limited_to_the_output_itself(store, gate, command, tmp_path):
     NaiveBayesClassifier().fit(TABLE, "label").save(tmp_path / "model")
     gate.answer = limited_to("bucket", "drop/")

@@ -47,7 +47,7 @@ def values_in(records: Records) -> Iterator[bytes]:
 
 
 def fetch(pieces: DataFrame, n_bytes: int) -> list[bytes]:
-    """On the driver, all the values. Large ones come a partition at a time, so they never fill the JVM's heap."""
+    """On the driver, the values in order. Large ones come a partition at a time, so they never fill the JVM's heap."""
     if n_bytes <= FETCH_BYTES:
         rows = pieces.collect()
     else:

@@ -1,16 +1,13 @@
-"""Parquet files that the executors read themselves, so that no row passes through the JVM."""
+"""Files that the executors read themselves, so that no row passes through the JVM."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
-from ...core.reading.discovery import Paths
-from ...core.reading.parquet.scan import ParquetScan
 from ...core.reading.scan import Scan
 from .datatypes import arrow_type, spark_type
 from .pieces import Records
@@ -19,22 +16,6 @@ from .transport import Parcel, is_connect
 
 _ROWS_PER_TASK = 50_000_000  # beyond one task a core, so that dynamic allocation sees the work that is waiting
 _MAX_EXTRA_TASKS = 1000
-
-
-def scan_parquet(
-    spark: SparkSession,
-    path: Paths,
-    *,
-    columns: Sequence[str] | None = None,
-    filters: Sequence[Any] | None = None,
-    storage_options: Mapping[str, Any] | None = None,
-) -> "SparkScanSource":
-    """Parquet files, to pass to `fit` or `transform` in place of a DataFrame. This is many times faster.
-
-    The parameters are those of `distbayes.dask.scan_parquet`. The files are opened with fsspec, on
-    the driver and the executors, so Hadoop's settings and credentials do not apply.
-    """
-    return SparkScanSource(spark, ParquetScan(path, columns, filters, storage_options))
 
 
 class SparkScanSource(SparkSource):
