@@ -1,6 +1,7 @@
 """One suite of laws for every aggregate. Each comes with a view of its state as plain values."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +20,15 @@ from distbayes.core.encoding.classes import Classes
 from distbayes.core.encoding.encoding import Encoding
 from distbayes.core.encoding.policy import Policy
 from distbayes.core.learning import profile
+from distbayes.core.learning.columns import describe_columns
+from distbayes.core.learning.driver import run
 from distbayes.core.learning.profile import Profiling
 from distbayes.core.learning.survey import Survey
 from distbayes.core.models.flexible import sampling
 from distbayes.core.models.flexible.sampling import GridSampling
 from distbayes.core.profiling.histogram import Histogram
 from distbayes.core.settings.classifiers import DiscreteSettings, Settings
+from distbayes.core.updating.streams import Gathering
 
 from ..helpers import contents
 
@@ -91,12 +95,30 @@ def view_survey(state):
     return view_counts(state) if isinstance(state, Counts) else view_profile(state)
 
 
+def view_heavy_hitters(state):
+    """A Misra-Gries summary depends on the order of the rows. Its bounds, and what a recount makes of it, do not."""
+    summarised, (rows, unlabelled) = state
+    recounting = SimpleNamespace(aggregate=lambda aggregate: fold_all(aggregate, rows.parts))
+    for j, summary in summarised.summaries.items():
+        values, counts = summary.consolidate()
+        column = np.array([value for part in rows.parts for value in part.features[j].to_pylist()], object)
+        weights = np.concatenate([part.weights for part in rows.parts])
+        for value, count in zip(values.to_pylist() if j < 2 else (), counts.sum(axis=1), strict=False):
+            assert count <= weights[column == value].sum() <= count + summary.error
+        assert summary.error <= summarised.totals.weight / (summary.limit + 1)
+    columns = run(recounting, describe_columns(summarised, HEAVY, refine_cuts=False)) if rows else []
+    return [(own.ranked.tolist(), own.counts.tolist(), own.complete) for own in columns], len(rows), unlabelled
+
+
 def counting(arity, budget):
     return Counting(Encoding.blank(SCHEMA), Classes.none(SCHEMA.label), all_scopes(3, arity), budget)
 
 
 def policy(**settings):
     return Policy.of(SCHEMA, DiscreteSettings(**settings))
+
+
+HEAVY = policy(n_bins=None, max_categories=3)
 
 
 def fitted():
@@ -113,6 +135,7 @@ AGGREGATES = {
     "profile": (lambda: Profiling(policy()), view_profile),
     "profile of categories": (lambda: Profiling(policy(n_bins=None)), view_profile),
     "profile by class": (lambda: Profiling(policy(), by_class=True), view_profile),
+    "heavy hitters": (lambda: Joined((Profiling(HEAVY), Gathering())), view_heavy_hitters),
     "survey": (lambda: Survey(policy(), 2), view_survey),
     "survey that pools": (lambda: Survey(policy(n_bins=None, max_categories=4), 2), view_survey),
     "survey over budget": (lambda: Survey(policy(max_table_size=900), 2), view_survey),
@@ -156,6 +179,8 @@ class Laws:
 def laws(request, monkeypatch):
     monkeypatch.setattr(profile, "EXACT_CELLS", 12)  # so that a few rows make a histogram round
     monkeypatch.setattr(sampling, "MAX_CELLS", 4)
+    if request.param == "heavy hitters":
+        monkeypatch.setattr(profile, "EXACT_VALUES", 3)
     make, view = AGGREGATES[request.param]
     return Laws(make(), view)
 
