@@ -6,7 +6,7 @@ Row `r` holds `indices[bounds[r]:bounds[r + 1]]`, each once or, if there are `am
 import numpy as np
 from numpy import uint64
 
-from .jit import kernel
+from .jit import inlined, kernel
 
 
 @kernel
@@ -25,6 +25,15 @@ def tally_sparse(
             counts[uint64(indices[i]), label] += weight if amounts is None else weight * amounts[i]
 
 
+@inlined
+def _entry(
+    indices: np.ndarray, amounts: np.ndarray | None, values: np.ndarray, i: np.uint64, last: np.uint64
+) -> tuple[np.ndarray, float]:
+    """The values and the amount of entry `i`. Past the `last`, the amount is zero."""
+    amount = 1.0 if amounts is None else float(amounts[min(i, last)])
+    return values[uint64(indices[min(i, last)])], amount * (i <= last)
+
+
 @kernel
 def add_sparse_product(
     bounds: np.ndarray, indices: np.ndarray, amounts: np.ndarray | None, values: np.ndarray, out: np.ndarray
@@ -40,7 +49,11 @@ def add_sparse_product(
                     total += values[uint64(indices[i]), c] * (1.0 if amounts is None else amounts[i])
                 out[r, c] += total
             continue
-        for i in range(first, end):
-            index, amount = uint64(indices[i]), 1.0 if amounts is None else amounts[i]
+        sums, last = out[r], end - uint64(1)
+        for i in range(first, end, uint64(4)):  # four at a time, whose cache misses overlap, padded with zeros
+            v0, a0 = _entry(indices, amounts, values, i, last)
+            v1, a1 = _entry(indices, amounts, values, i + uint64(1), last)
+            v2, a2 = _entry(indices, amounts, values, i + uint64(2), last)
+            v3, a3 = _entry(indices, amounts, values, i + uint64(3), last)
             for c in range(n_classes):
-                out[r, c] += values[index, c] * amount
+                sums[c] += v0[c] * a0 + v1[c] * a1 + v2[c] * a2 + v3[c] * a3

@@ -62,8 +62,8 @@ class TokenTable:
 
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key, which is one past the last for a token that was never counted."""
-        rows = np.empty(len(keys), np.int32)
-        find_rows(self.store.index.slots, self.keys, self.ceiling, self.n_buckets, keys, rows)
+        rows, misses = np.empty(len(keys), np.int32), np.empty(1024, np.uint32)
+        find_rows(self.store.index.slots, self.keys, self.ceiling, self.n_buckets, keys, misses, rows)
         return rows
 
     def count(self, tokens: Tokens, gram: int, labels: np.ndarray, weights: np.ndarray | None) -> None:

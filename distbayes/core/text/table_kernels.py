@@ -17,23 +17,32 @@ def mark(indices: np.ndarray, flags: np.ndarray) -> None:
 
 @kernel
 def find_rows(
-    slots: np.ndarray, known: np.ndarray, ceiling: int, n_buckets: int, keys: np.ndarray, out: np.ndarray
+    slots: np.ndarray,
+    known: np.ndarray,
+    ceiling: int,
+    n_buckets: int,
+    keys: np.ndarray,
+    misses: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Each key's row: its bucket if it is above the ceiling, else its own, else the one past the last.
 
-    The first sweep tries each key's first slot without branching, so that its cache misses overlap.
+    Most keys lie in their first slot. A block tries that without branching, so that its cache misses overlap.
     """
     mask = uint64(len(slots) - 1)
-    for t in range(len(keys)):
-        out[t] = slots[scatter(uint64(keys[t])) & mask]
-    for t in range(len(keys)):
-        key, number = keys[t], out[t]
-        if key > ceiling:
-            out[t] = key & (n_buckets - 1)
-            continue
-        if number >= 0 and known[uint64(number)] != key:
-            number = slots[find_slot(slots, known, key)]
-        out[t] = n_buckets + (number if number >= 0 else len(known))
+    for start in range(0, len(keys), len(misses)):
+        block, rows, n_missed = keys[start : start + len(misses)], out[start:], 0
+        for t in range(len(block)):
+            rows[t] = slots[scatter(uint64(block[t])) & mask]
+        for t in range(len(block) if len(known) else 0):
+            key, number = block[t], rows[t]
+            misses[uint64(n_missed)] = t
+            n_missed += (number >= 0) & (key <= ceiling) & (known[uint64(max(number, 0))] != key)
+        for t in misses[:n_missed]:
+            rows[t] = slots[find_slot(slots, known, block[t])]
+        for t in range(len(block)):
+            own = n_buckets + (rows[t] if rows[t] >= 0 else len(known))
+            rows[t] = block[t] & (n_buckets - 1) if block[t] > ceiling else own
 
 
 @kernel
