@@ -245,3 +245,16 @@ def test_text_that_cannot_be_read_names_the_remedy():
         NaiveBayesClassifier().fit(["very good", "very bad"], [0, 1])
     with pytest.raises(ValueError, match="'t' holds text that is not Unicode"):
         NaiveBayesClassifier().fit(pd.DataFrame({"t": ["half \ud83d", ""]}, dtype=object), [0, 1])
+
+
+def test_long_varied_text_is_still_known_by_value(engine):
+    texts = [
+        f"a text that is long enough, number {r % 4500}" if r % 50 else [None, ""][r % 100 > 0] for r in range(9000)
+    ]
+    table = pa.table({"t": texts, "label": np.arange(9000) % 2})
+    model = engine.fit(NaiveBayesClassifier(text_features=None, max_categories=None), cut_up(table, 4600))
+    assert model.categories_["t"].tolist() == sorted({*texts} - {None})
+    assert len(NaiveBayesClassifier().partial_fit(table, "label").forget(table[:4800]).vocabulary_["t"]) < 4200
+    if engine.kind == "path":
+        kept = model.predict(engine.load([table]), keep=["t"]).compute()["t"]
+        assert kept.fillna("").tolist() == [text or "" for text in texts]

@@ -112,6 +112,7 @@ def _row_groups(batch: Batch) -> np.ndarray:
     groups = np.zeros(len(batch), np.int64)
     for column in (*batch.features, batch.labels):
         column = pa.array(map(repr, column.to_pylist())) if holds_lists(column) else column  # Arrow hashes no lists
+        column = column.dictionary_decode() if holds_text(column) else column  # which may list a value twice
         codes = column.dictionary_encode().indices.cast(pa.int64()).fill_null(len(batch)).to_numpy()
         groups = np.unique(groups * (len(batch) + 1) + codes, return_inverse=True)[1]
     return groups

@@ -7,6 +7,7 @@ from ..kernels.strings import N_SLOTS, SEEN, number_strings
 
 TEXT = pa.dictionary(pa.int32(), pa.string())  # as parquet is read, which is several times faster than plain text
 BYTES = pa.dictionary(pa.int32(), pa.binary())
+LONG_TEXT = 32  # bytes a value, from which strings are seldom categories
 _FEW = 4096  # Arrow's own hashing is several times slower, but takes any number of values
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -18,7 +19,10 @@ def is_text(type_: pa.DataType) -> bool:
 
 
 def as_dictionary(column: pa.Array) -> pa.DictionaryArray:
-    """A dictionary with int32 indices, no null among its values, and no more values than rows."""
+    """A dictionary with int32 indices, no null among its values, and no more values than rows.
+
+    A value may be listed more than once.
+    """
     if not isinstance(column, pa.DictionaryArray):
         return _encode(column if column.type in _OFFSETS else large(column))
     values = large(column.dictionary)
@@ -40,12 +44,15 @@ def _encode(column: pa.Array) -> pa.DictionaryArray:
     offsets = np.frombuffer(offsets, _OFFSETS[column.type], column.offset + len(column) + 1)[column.offset :]
     slots, seen, indices = np.empty(N_SLOTS, np.uint16), np.empty(_FEW + 1, SEEN), np.empty(len(column), np.int32)
     size = number_strings(offsets, np.frombuffer(data or b"", np.uint8), slots, seen, indices)
-    if size < 0:
+    if size < 0 and offsets[-1] - offsets[0] <= LONG_TEXT * len(column):
         return large(column).dictionary_encode()
     # A null is numbered by whatever bytes lie under it, so the values are taken without validity.
     raw = pa.Array.from_buffers(column.type, len(column), [None, *column.buffers()[1:]], offset=column.offset)
     nulls = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
-    values = large(raw.take(seen["row"][:size]))
+    if size < 0:  # long and varied, so that finding the repeats would cost more than it saves
+        values, indices = large(raw), np.arange(len(column), dtype=np.int32)
+    else:
+        values = large(raw.take(seen["row"][:size]))
     return pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), values, safe=False)
 
 

@@ -12,11 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .text import TEXT, as_dictionary, is_text, large
+from .text import LONG_TEXT, TEXT, as_dictionary, is_text
 from .vectors import is_list, is_vectors
 
 NO_VALUES = np.empty(0, np.int64)
-_LONG_TEXT = 32  # bytes a value, from which strings are seldom categories
 _WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.uint64(), pa.float64())
 _TIME_KINDS = {
     **{type_.id: "dates or time stamps" for type_ in (pa.date32(), pa.date64(), pa.timestamp("us"))},
@@ -62,8 +61,9 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
             return canonical(chunks[0])
         if column.type in _WIDENING or (column.type == TEXT and all(map(_is_plain_dictionary, chunks))):
             return canonical(pa.concat_arrays(chunks))  # once, which matters where files are small
-        if column.type in (pa.string(), pa.large_string()) and column.nbytes > _LONG_TEXT * len(column):
-            return canonical(pa.concat_arrays([*map(large, chunks)]))  # or each value would be hashed twice
+        if column.type in (pa.string(), pa.large_string(), TEXT) and column.nbytes > LONG_TEXT * len(column):
+            # Joining dictionaries would hash every value.
+            return canonical(pa.concat_arrays([chunk.cast(pa.large_string()) for chunk in chunks]))
         return concatenate([canonical(chunk) for chunk in chunks])
     type_ = column.type
     if type_ in _WIDENING:

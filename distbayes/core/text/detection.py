@@ -46,7 +46,7 @@ class TextEvidence:
             return type(self)(self.n_rows + n_rows, self.hashes, self.n_words)
         indices, is_used = read_only(dictionary_indices(column)), np.zeros(len(hashes) + 1, bool)
         mark(indices, is_used)
-        n_rows -= sum(np.count_nonzero(indices == blank) for blank in np.flatnonzero(is_blank).tolist())
+        n_rows -= np.count_nonzero(np.append(is_blank, False)[indices]) if is_blank.any() else 0
         new = np.flatnonzero(is_new & is_used[:-1])
         new = new[_lowest(hashes[new])]
         n_words, characters = np.empty(len(new), np.int64), characters_for(data[offsets[0] : offsets[-1]])

@@ -65,8 +65,12 @@ def keys_of(strings: pa.Array) -> np.ndarray:
 
 def _words(column: pa.DictionaryArray) -> Iterator[Tokens]:
     data, offsets = buffers_of(column.dictionary)
-    indices, characters = dictionary_indices(column), characters_for(data[offsets[0] : offsets[-1]])
+    indices = dictionary_indices(column)
     starts, ends = offsets[indices], offsets.take(indices + 1, mode="clip")  # which leaves a null empty
+    is_present = starts < ends
+    characters = characters_for(
+        data[starts.min(initial=len(data), where=is_present) : ends.max(initial=0, where=is_present)]
+    )
     sizes = np.concatenate(([0], np.cumsum(ends - starts + 1)))
     cuts = np.searchsorted(sizes, np.arange(_CHUNK_BYTES, sizes[-1], _CHUNK_BYTES)).tolist()
     for first, last in pairwise(sorted({0, *cuts, len(column)})):
