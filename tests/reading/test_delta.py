@@ -77,6 +77,9 @@ def test_column_mapping_is_followed(tmp_path):
     assert scan_delta(tmp_path, filters=[("x", ">", 2)]).n_rows == 0
     with pytest.raises(ValueError, match="'point' are renamed by column mapping"):
         read(scan)
+    commit(tmp_path, 2, {"metaData": metadata | {"configuration": {"delta.columnMapping.mode": "id"}}})
+    with pytest.raises(ValueError, match="column mapping by id"):
+        open_scan(tmp_path)
 
 
 def deletion_vector(table, rows):

@@ -120,6 +120,7 @@ def test_two_stores_of_one_kind_stay_apart(tmp_path):
         ("hdfs://eu:8020/data/", "/data", "hdfs://eu:8020/data/k=1/a"),
         ("hdfs://eu/data/*/a", "/data/*/a", "hdfs://eu/data/k=1/a"),
         ("hdfs://eu/data/k=1/a", "/data/k=1/a", "hdfs://eu/data/k=1/a"),
+        ("simplecache::hdfs://eu/data", "/data", "simplecache::hdfs://eu/data/k=1/a"),
         ("abfs://box@account.example/data", "box/data", "abfs://box@account.example/data/k=1/a"),
     ],
 )

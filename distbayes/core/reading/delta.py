@@ -5,6 +5,7 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ class RowGroup(NamedTuple):
     number: int
     kept: bytes | None  # a bit for each row, where some were deleted
     n_stored: int
+    columns: tuple[str, ...]  # by their physical names. The table may have gained others since.
 
 
 class Delta(Parquet):
@@ -51,27 +53,26 @@ class Delta(Parquet):
         def inspect(file: File) -> Contents:
             stored = self.inspect_one(file, physical)
             bounds = {physical[name]: pair for name, pair in stored.bounds.items()}
-            return Contents(self._schema, dict(self._row_groups(file, stored.chunks)), bounds=bounds)
+            return Contents(self._schema, dict(self._row_groups(file, stored)), bounds=bounds)
 
         return self.for_each(files, inspect)
 
-    def _row_groups(self, file: File, sizes: Mapping[int, int]) -> Iterator[tuple[RowGroup, int]]:
+    def _row_groups(self, file: File, stored: Contents) -> Iterator[tuple[RowGroup, int]]:
         start, kept = 0, self._kept.get(file.path, pa.array([], pa.bool_()))
-        for number, n_rows in sizes.items():
+        for number, n_rows in stored.chunks.items():
             own = kept[start : start + n_rows].to_numpy(zero_copy_only=False)
             start, n_deleted = start + n_rows, len(own) - int(own.sum())
-            bits = (
-                np.packbits(np.pad(own, (0, n_rows - len(own)), constant_values=True), bitorder="little")
-                if n_deleted
-                else None
-            )
-            yield RowGroup(number, None if bits is None else bits.tobytes(), n_rows), n_rows - n_deleted
+            mask = np.pad(own, (0, n_rows - len(own)), constant_values=True) if n_deleted else None
+            bits = None if mask is None else np.packbits(mask, bitorder="little").tobytes()
+            yield RowGroup(number, bits, n_rows, tuple(stored.schema.names)), n_rows - n_deleted
 
     def read(self, file: File, addresses: list[RowGroup], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         logical = {self._physical[name]: name for name in schema.names}
         if mapped := [f.name for f in schema if f.name not in logical and "struct<" in str(f.type)]:
             raise ValueError(f"the fields within column {mapped[0]!r} are renamed by column mapping. {_USE_SPARK}")
-        stored = pa.schema(zip(logical, schema.types, strict=True))
+        stored = pa.schema(
+            [(name, schema.field(logical[name]).type) for name in logical if name in addresses[0].columns]
+        )
         kept = pa.chunked_array(map(_kept_rows, addresses)) if any(group.kept for group in addresses) else None
         for batch in super().read(file, [group.number for group in addresses], stored):
             if kept is not None:
@@ -105,8 +106,8 @@ def snapshot(location: Location, version: int | None) -> tuple[Delta, Listing]:
         try:
             _download(location, _log_files(location, version), copy)
             table = deltalake.DeltaTable(copy, version=version)
-            _refuse_unsupported(location, table)
             actions = pa.table(table.get_add_actions())
+            _refuse_unsupported(location, table, actions)
             _refuse_outside_files(location, actions)
             kept = _kept_by_path(location, table, copy) if _deletion_vectors(actions) else {}
             schema = pa.schema(table.schema().to_arrow())
@@ -150,21 +151,26 @@ def _log_files(location: Location, version: int | None) -> list[str]:
 
 
 def _download(location: Location, paths: list[str], folder: Path) -> None:
-    def download(file: File) -> None:
-        target = folder / posixpath.relpath(file.path, location.path)
+    def download(path: str) -> None:
+        target = folder / posixpath.relpath(path, location.path)
         if target.resolve().is_relative_to(folder):  # an object's key may hold ".."
             target.parent.mkdir(parents=True, exist_ok=True)
-            location.filesystem.get_file(file.path, str(target))
+            location.filesystem.get_file(path, str(target))
 
-    if paths:
-        Delta(pa.schema([]), {}).for_each([location.file(path, {}) for path in paths], download)
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(download, paths))
 
 
-def _refuse_unsupported(location: Location, table: Any) -> None:
+def _refuse_unsupported(location: Location, table: Any, actions: pa.Table) -> None:
     protocol = table.protocol()
-    unknown = sorted(set(protocol.reader_features or ()) - _READER_FEATURES)
-    unknown += [f"reader version {protocol.min_reader_version}"] * (protocol.min_reader_version > 3)
-    unknown += ["column mapping by id"] * (table.metadata().configuration.get("delta.columnMapping.mode") == "id")
+    features = set(protocol.reader_features or ())
+    if "deletionVectors" in features and len(actions) and "deletion_vector" not in actions.column_names:
+        raise ImportError(f"The Delta table {location.path!r} has deletion vectors. Upgrade deltalake to read them.")
+    unknown = sorted(features - _READER_FEATURES)
+    if protocol.min_reader_version > 3:
+        unknown.append(f"reader version {protocol.min_reader_version}")
+    if table.metadata().configuration.get("delta.columnMapping.mode") == "id":
+        unknown.append("column mapping by id")
     if unknown:
         raise ValueError(f"The Delta table {location.path!r} uses {unknown[0]}, which is not supported. {_USE_SPARK}")
 

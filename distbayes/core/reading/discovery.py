@@ -43,11 +43,11 @@ class Location(NamedTuple):
         if "local" in self.filesystem.protocol:
             return self.filesystem.unstrip_protocol(path)
         # The host or account is only in the URL that was given, so the new URL is made from that one.
-        url, chain, outer = self.url.partition("::")
+        url = next((link for link in self.url.split("::") if "://" in link), self.url)  # the first of a chain
         own, other = self.path.split("/"), path.split("/")
         n_shared = len(_common_parts([own, other]))
         stem = url.rstrip("/").rsplit("/", len(own) - n_shared)[0] if self.path else url[:-1]
-        return "/".join([stem, *other[n_shared:]]) + chain + outer
+        return self.url.replace(url, "/".join([stem, *other[n_shared:]]), 1)
 
 
 def locate(paths: Paths, storage_options: Mapping[str, Any] | None) -> list[Location]:

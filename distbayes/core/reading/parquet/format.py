@@ -12,7 +12,7 @@ from ..files import File
 from ..reader import Contents, FileFormat
 from ..unify import disputed_columns
 from .footers import bounds_of, empty_columns, schema_of
-from .plans import plan_reads
+from .plans import Plan, plan_reads, usual_plan
 
 # As nanoseconds, far-off dates would wrap round.
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", pre_buffer=False)
@@ -39,15 +39,17 @@ class Parquet(FileFormat):
 
     def read(self, file: File, addresses: list[Any], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         with file.open() as source:
-            metadata = _open(source).metadata
-            for plan, row_groups in plan_reads(metadata, addresses, schema, is_local=file.is_local):
+
+            def opened(plan: Plan, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
+                options = {"buffer_size": plan.buffer_size, "pre_buffer": not file.is_local and not plan.buffer_size}
+                return _open(source, metadata=metadata, read_dictionary=plan.as_dictionaries, **options)
+
+            usual = usual_plan(schema)
+            parquet = opened(usual)
+            metadata = parquet.metadata
+            for run, (plan, row_groups) in enumerate(plan_reads(metadata, addresses, schema, is_local=file.is_local)):
+                if run or plan != usual:  # opening twice would slow small files by a third
+                    parquet = opened(plan, metadata)
                 n_rows = sum(metadata.row_group(number).num_rows for number in row_groups)
                 size = math.ceil(n_rows / math.ceil(n_rows / plan.batch_rows))  # a short last batch would be copied
-                parquet = _open(
-                    source,
-                    metadata=metadata,
-                    read_dictionary=plan.as_dictionaries,
-                    buffer_size=plan.buffer_size,
-                    pre_buffer=not file.is_local and not plan.buffer_size,
-                )
                 yield from parquet.iter_batches(size, row_groups, schema.names, use_threads=False)

@@ -21,28 +21,32 @@ class Plan(NamedTuple):
     buffer_size: int  # of each column's stream, or 0 to fetch the whole column at once
 
 
+def usual_plan(schema: pa.Schema) -> Plan:
+    """The plan for a small row group."""
+    return Plan(batch_rows(len(schema)), tuple(field.name for field in schema if field.type in (TEXT, BYTES)), 0)
+
+
 def plan_reads(
     metadata: pq.FileMetaData, row_groups: list[int], schema: pa.Schema, *, is_local: bool
 ) -> Iterator[tuple[Plan, list[int]]]:
     """Runs of row groups to read in one go, each with its plan."""
-    stored = set(metadata.schema.names)
-    text = tuple(field.name for field in schema if field.type in (TEXT, BYTES) and field.name in stored)
-    groups = list(map(metadata.row_group, row_groups))
-    plans = [_plan(group, schema, text, is_local) for group in groups]
+    usual, groups = usual_plan(schema), list(map(metadata.row_group, row_groups))
+    plans = [_plan(group, schema, usual, is_local) for group in groups]
     held = accumulate(0 if is_local else group.total_byte_size for group in groups)
     for (plan, _), run in groupby(zip(plans, held, row_groups, strict=True), lambda x: (x[0], x[1] // _HELD_BYTES)):
         yield plan, [number for _, _, number in run]
 
 
-def _plan(group: pq.RowGroupMetaData, schema: pa.Schema, text: tuple[str, ...], is_local: bool) -> Plan:
-    most_rows = batch_rows(len(schema))
-    if group.total_byte_size <= _SMALL_BYTES and group.total_byte_size * most_rows <= _BATCH_BYTES * 4 * group.num_rows:
-        return Plan(most_rows, text, 0)
+def _plan(group: pq.RowGroupMetaData, schema: pa.Schema, usual: Plan, is_local: bool) -> Plan:
+    most_rows, text, _ = usual
+    if group.total_byte_size <= min(_SMALL_BYTES, 4 * _BATCH_BYTES * group.num_rows // most_rows):
+        return usual
     names = set(schema.names)
     nested = tuple(f"{field.name}." for field in schema if pa.types.is_nested(field.type))
     stored = map(group.column, range(group.num_columns))
     columns = [c for c in stored if c.path_in_schema in names or c.path_in_schema.startswith(nested)]
-    as_dictionaries = tuple(c.path_in_schema for c in columns if c.path_in_schema in text and _is_dictionary(c))
+    plain = {column.path_in_schema for column in columns if not _is_dictionary(column)}
+    as_dictionaries = tuple(name for name in text if name not in plain)
     decoded_bytes = sum(
         max(column.total_uncompressed_size, 8 * column.num_values)
         for column in columns
