@@ -19,6 +19,7 @@ Names = Sequence[str] | None
 Terms = Sequence[Any] | None
 Options = Mapping[str, Any] | None
 
+# A new format is a `FileFormat`, and a line here. `_format_of` chooses by these for a file, a folder or a glob.
 _BY_SUFFIX: dict[str, type[FileFormat]] = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], Parquet),
     **dict.fromkeys([".csv", ".tsv", ".txt"], Csv),
@@ -96,7 +97,7 @@ def _format_of(files: list[File]) -> type[FileFormat]:
             named.setdefault(_BY_SUFFIX[suffix], file)
         elif suffix in _UNSUPPORTED:
             raise ValueError(
-                f"{file.path!r} is not parquet, CSV or Delta. Load it as a DataFrame, or leave it out with a glob."
+                f"{file.path!r} is in a format that is not supported. Load it as a DataFrame, or leave it out with a glob."
             )
     if len(named) > 1:
         examples = " and ".join(f"{format_.name} ({file.path!r})" for format_, file in named.items())

@@ -23,7 +23,10 @@ Result = TypeVar("Result")
 
 
 class Contents(NamedTuple):
-    """A file's columns, and the chunks that can be read apart."""
+    """A file's columns, and the chunks that can be read apart. A file that cannot be split is one chunk.
+
+    The numbers of rows must be exact, since they number the predictions. A format that does not store them counts them.
+    """
 
     schema: pa.Schema
     chunks: dict[Any, int]  # the number of rows at each address, such as a row group's number
@@ -39,7 +42,7 @@ class FileFormat(ABC):
 
     @abstractmethod
     def inspect(self, files: list[File], filtered: Collection[str]) -> list[Contents]:
-        """Describe each file. Bounds are optional, and of use only for the `filtered` columns."""
+        """Describe each file, with `for_each` if need be. Bounds are optional, and help only `filtered` columns."""
 
     @abstractmethod
     def read(self, file: File, addresses: list[Any], schema: pa.Schema) -> Iterator[pa.RecordBatch]:

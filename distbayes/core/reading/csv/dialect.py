@@ -155,7 +155,11 @@ def _sniff(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]
     given = {"delim": options.delimiter, "quote": options.quote, "escape": options.escape, "header": options.header}
     given = {name: value for name, value in given.items() if value is not None}
     # To DuckDB, a value that starts with # would otherwise be a comment, and padding would hide a missing value.
-    fixed = {"comment": "", "nullstr": [*options.null_values, *(f" {null}" for null in options.null_values)] or ["\1"]}
+    fixed: dict[str, Any] = {
+        "comment": "",
+        "nullstr": [*options.null_values, *(f" {null}" for null in options.null_values)] or ["\1"],
+    }
+    fixed["max_line_size"] = max(2 << 20, *(len(line) + 2 for line in lines.splitlines()), 0)
 
     with tempfile.TemporaryDirectory() as folder, connection.cursor() as cursor:
         path = Path(folder, "sample")
@@ -173,7 +177,8 @@ def _sniff(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]
                 below_title = sniff(**given, **fixed)
                 return below_title if below_title["HasHeader"] and len(below_title["Columns"]) > 1 else found
         except duckdb.Error as error:
-            raise ValueError(f"its layout is not recognised. Set its delimiter and quote. {error}") from None
+            reason = str(error).replace(str(path), "").partition("\n")[0]
+            raise ValueError(f"its layout is not recognised ({reason}). Set its delimiter and quote") from None
         return found
 
 

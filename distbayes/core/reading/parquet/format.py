@@ -20,7 +20,7 @@ _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", pre_buffer=Fal
 
 class Parquet(FileFormat):
     name = "parquet"
-    max_readers = 4  # decoding is about a quarter of the work of a pass, so more would gain little
+    max_readers = 4  # the last of them decodes the whole row group, so more would gain little
 
     def inspect(self, files: list[File], filtered: Collection[str]) -> list[Contents]:
         contents = self.for_each(files, partial(self.inspect_one, filtered=filtered))
