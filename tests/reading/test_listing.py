@@ -162,7 +162,7 @@ def test_a_path_of_several_formats_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"both parquet .*a\.parquet.* and CSV .*b\.csv"):
         open_scan(tmp_path)
     (tmp_path / "c.json.gz").touch()
-    with pytest.raises(ValueError, match="format that is not supported"):
+    with pytest.raises(ValueError, match="unsupported format"):
         open_scan(tmp_path / "c.json.gz")
 
 

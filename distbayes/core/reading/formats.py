@@ -97,7 +97,7 @@ def _format_of(files: list[File]) -> type[FileFormat]:
             named.setdefault(_BY_SUFFIX[suffix], file)
         elif suffix in _UNSUPPORTED:
             raise ValueError(
-                f"{file.path!r} is in a format that is not supported. Load it as a DataFrame, or leave it out with a glob."
+                f"{file.path!r} is in an unsupported format. Load it as a DataFrame, or leave it out with a glob."
             )
     if len(named) > 1:
         examples = " and ".join(f"{format_.name} ({file.path!r})" for format_, file in named.items())

@@ -9,7 +9,6 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from joblib import cpu_count
 
 from ...data.schema import require_columns
 from ...data.text import TEXT
@@ -123,7 +122,7 @@ class Csv(FileFormat):
         survey = partial(survey_file, options=self._options)
         if self._map_files and len(files) > 1 and (surveys := self._map_files(survey, files)) is not None:
             return surveys
-        n_threads = min(cpu_count(), _MAX_THREADS)
+        n_threads = min(pa.cpu_count(), _MAX_THREADS)
         with connect() as connection, ThreadPoolExecutor(n_threads if files[0].is_local else _MAX_THREADS) as pool:
             return list(pool.map(partial(survey, n_threads=-(-n_threads // len(files)), connection=connection), files))
 
