@@ -38,14 +38,11 @@ class Frequencies:
     parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts per class
     error: float = 0.0
     weight: float = 0.0  # of all the rows in which a value is present
+    least_distinct: int = 1  # as of the last consolidation
 
     @property
     def nbytes(self) -> int:
         return sum(values.nbytes + 8 * len(values) for values, _ in self.parts[:1])
-
-    @property
-    def least_distinct(self) -> int:
-        return max(len(values) for values, _ in self.parts)
 
     def add(self, column: pa.Array, weights: np.ndarray | None, labels: np.ndarray | None = None) -> None:
         if holds_text(column):
@@ -100,7 +97,7 @@ class Frequencies:
             cut = np.partition(totals, -int(self.limit) - 1)[-int(self.limit) - 1]
             values, counts = values.filter(totals > cut), np.zeros((np.count_nonzero(totals > cut), self.n_classes))
             counts[:, 0], self.error = totals[totals > cut] - cut, self.error + cut
-        self.parts = [(values, counts)]
+        self.parts, self.least_distinct = [(values, counts)], max(len(values), 1)
         return values, counts
 
     def candidates(self, total: float) -> pa.Array:
