@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from . import comparing, daily, engines, files, memory, spark
+from . import comparing, csv_files, daily, engines, files, memory, spark
 from .models import MODELS
 from .report import draw_chart, geometric_means, table
 from .workload import SHAPES, RealData, flights
 
 SUITES = {
     "parquet": files.parquet,
+    "csv": csv_files.csv_files,
     "boosting": files.boosting,
     "command": files.command,
     "numpy": memory.arrays,

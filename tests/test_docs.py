@@ -33,7 +33,9 @@ def run_blocks(page, **names):
         exec(block, names)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/dask.md", "docs/daily-work.md", "docs/model-file.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/dask.md", "docs/files.md", "docs/daily-work.md", "docs/model-file.md"]
+)
 def test_python_examples(page):
     run_blocks(page)
 
