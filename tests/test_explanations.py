@@ -8,6 +8,7 @@ import dask
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.metrics import mutual_info_score
@@ -134,6 +135,15 @@ def test_reasons_are_the_largest_terms_with_their_values(engine):
 def test_values_are_put_in_words(values, words):
     rows = pa.table({"x": values})
     assert NaiveBayesClassifier().fit(rows, [0, 1]).reasons(rows)["value_1"].tolist() == words
+
+
+def test_reasons_for_polars():
+    frame = pl.from_arrow(TABLE)
+    reasons = TANClassifier().fit(frame, "label").reasons(frame, keep=["colour"])
+    expected = TANClassifier().fit(TABLE, "label").reasons(TABLE, keep=["colour"])
+    pd.testing.assert_frame_equal(
+        reasons[reasons["colour"] == "red"], expected[expected["colour"] == "red"], check_dtype=False
+    )
 
 
 def test_reasons_follow_the_threshold_or_a_chosen_class():

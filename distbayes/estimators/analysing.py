@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from ..core.analysis.outcomes import Accuracy
 from ..core.contracts.aggregate import Dataset
 from ..core.contracts.output import Output
@@ -11,6 +13,7 @@ from ..core.data.schema import as_names
 from ..core.learning.priors import class_index
 from ..core.predicting.explanations import Explanations
 from ..core.predicting.reasons import Reasons
+from ..core.predicting.wording import without_views
 from ..display.progress import showing
 from ..memory import MemorySource
 from .inputs import dataset_of, require_named, unlabelled_dataset_of
@@ -77,7 +80,9 @@ class Analysing(Predicting):
         if is_pandas(rows):
             results.index, kept_columns = rows.index, rows.iloc[:, [*map(source.columns.index, kept)]]
         elif kept:
-            kept_columns = select(rows, kept).to_pandas(types_mapper=pd.ArrowDtype)
+            kept_columns = pa.table([*map(without_views, select(rows, kept).columns)], kept).to_pandas(
+                types_mapper=pd.ArrowDtype
+            )
         return pd.concat([kept_columns, results], axis=1) if kept else results
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:

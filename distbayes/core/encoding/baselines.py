@@ -12,6 +12,7 @@ from ..data.fingerprints import fingerprints
 from ..data.key_index import KeyIndex
 from ..data.values import all_whole, canonical, floats, is_missing
 from .cuts import quantile_cuts
+from .encoders import Intervals, encode
 
 MAX_KNOWN = 16_384
 _PERCENTILES = 100
@@ -69,17 +70,18 @@ class Baseline:
 
     def with_rows(self, column: pa.Array, weights: np.ndarray | None) -> Self:
         known, bins = self.known, self.weights
-        if len(known):
-            known = _capped(np.union1d(known, _hashes(column.filter(self.is_new(column)))))
+        if len(known) and (is_new := self.is_new(column)).any():
+            known = _capped(np.union1d(known, _hashes(column.filter(is_new))))
         if len(self.cuts):
-            values = floats(column)
-            amounts = ~np.isnan(values) * (1.0 if weights is None else weights)
-            bins = bins + np.bincount(self.cuts.searchsorted(values, side="right"), amounts, len(bins))
+            encode(Intervals(self.cuts, missing=True), column, codes := np.empty(len(column), np.uint16))
+            bins = bins + np.bincount(codes, weights, len(bins) + 1)[:-1]
         return type(self)(self.cuts, bins, known)
 
     def plus(self, other: Self) -> Self:
         """Of the rows of both. What the two do not both remember is lost."""
-        known = _capped(np.union1d(self.known, other.known)) if len(self.known) and len(other.known) else self.known[:0]
+        known = self.known if len(other.known) else other.known
+        if len(known) and known is not other.known:
+            known = _capped(np.union1d(known, other.known))
         if not np.array_equal(self.cuts, other.cuts):
             return type(self)(np.empty(0), np.zeros(1), known)
         return type(self)(self.cuts, self.weights + other.weights, known)

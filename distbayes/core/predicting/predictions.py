@@ -12,6 +12,7 @@ from ..data.schema import Schema
 from ..encoding.classes import Classes
 from ..kernels.posterior import normalise
 from ..models.base import Model
+from .wording import without_views
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class OutputOfModel(Output):
     @property
     def classes(self) -> Classes:
         return self.model.counts.classes
+
+    @property
+    def labels(self) -> pa.Array:
+        """The classes, in their own type."""
+        return without_views(pa.array(self.classes.labels).cast(self.classes.type))
 
 
 @dataclass(frozen=True)
@@ -64,9 +70,8 @@ class LabelsAndProbabilities(OutputOfModel):
     @property
     def fields(self) -> pa.Schema:
         probabilities = [field.with_name(f"probability_{field.name}") for field in Probabilities(self.model).fields]
-        return pa.schema([*Labels(self.model).fields, *probabilities])
+        return pa.schema([pa.field("prediction", self.labels.type), *probabilities])
 
     def to_arrow(self, table: Table) -> list[pa.Array]:
-        labels = pa.array(self.classes.labels).cast(self.classes.type)
         probabilities = Probabilities(self.model).to_numpy(table)
-        return [labels.take(self.model.scorer.decide(probabilities)), *map(pa.array, probabilities.T)]
+        return [self.labels.take(self.model.scorer.decide(probabilities)), *map(pa.array, probabilities.T)]

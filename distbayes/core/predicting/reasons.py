@@ -41,7 +41,7 @@ class Reasons(Explaining):
         probability = "probability" if self.toward is None else f"probability_{self.classes.labels[self.toward]}"
         parts = ("reason", pa.string()), ("value", pa.string()), ("strength", pa.float64())
         reasons = [(f"{part}_{rank + 1}", type_) for rank in range(self._n_reasons) for part, type_ in parts]
-        return pa.schema([("prediction", self.classes.type), (probability, pa.float64()), *reasons])
+        return pa.schema([("prediction", self.labels.type), (probability, pa.float64()), *reasons])
 
     def to_arrow(self, table: Table) -> list[pa.Array]:
         blocks = [
@@ -57,8 +57,7 @@ class Reasons(Explaining):
     def _columns(self, features: Features, contrast: Contrast) -> list[pa.Array]:
         each, probabilities = np.arange(len(contrast.scores)), contrast.scores
         normalise(probabilities, probabilities.ravel(), False)
-        labels = pa.array(self.classes.labels).cast(self.classes.type)
-        columns = [labels.take(contrast.predicted), pa.array(probabilities[each, contrast.explained])]
+        columns = [self.labels.take(contrast.predicted), pa.array(probabilities[each, contrast.explained])]
         names, terms = pa.array(self.schema.names, pa.string()), contrast.terms.T
         sizes = np.array(abs(terms) if self.against_too else terms, order="C")
         for _ in range(self._n_reasons):

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.text import large
 from ..data.values import floats, holds_text, in_own_type, value_type
 from ..encoding.cuts import as_shown
 
@@ -21,6 +22,11 @@ def as_words(column: pa.Array, declared: pa.DataType) -> pa.Array:
     else:
         words = _numbers_as_words(column, value_type(declared))
     return words.cast(pa.string()).fill_null(MISSING)
+
+
+def without_views(column: pa.Array) -> pa.Array:
+    """Polars hands text over as views, on which most of Arrow and pandas do not work."""
+    return large(column) if column.type in (pa.string_view(), pa.binary_view()) else column
 
 
 def cuts_as_words(cuts: np.ndarray, declared: pa.DataType) -> list[str]:
