@@ -24,8 +24,8 @@ from distbayes import (
 from distbayes.core.analysis.comparison import census, repeats
 from distbayes.core.analysis.comparison.figures import METRICS
 from distbayes.core.analysis.comparison.report import Comparison
-from distbayes.core.analysis.comparison.sharing import SharedPass
-from distbayes.core.analysis.comparison.splits import Timing
+from distbayes.core.analysis.comparison.sharing import Request, SharedPass
+from distbayes.core.analysis.comparison.splits import ByHash, Timing
 from distbayes.core.data.batch import batches
 from distbayes.memory import MemoryDataset
 
@@ -244,6 +244,18 @@ def test_a_census_merges(as_if_large, a, b):
     left, right = own.of(a), own.of(b)
     assert own.same(own.merge(right, own.merge(own.aggregate.empty(), left)), own.of(a + b))
     assert own.same(own.of(b, a), own.of(a + b))
+    assert own.same(left, own.of(a))
+
+
+@given(laws.ROWS, laws.ROWS)
+def test_a_shared_pass_merges(a, b):
+    def view(parts):
+        return {position: laws.view_counts(part.state) for position, part in parts.items()}
+
+    parts = [Request(laws.counting(1, 10**9), (0, 1, 2), frozenset(blocks)) for blocks in ({0}, {0, 2}, {1, 2})]
+    own = laws.Laws(SharedPass(ByHash(3, columns=(0, 2)), parts, budget=10**9, essential=frozenset()), view)
+    left, right = own.of(a), own.of(b)
+    assert own.same(own.merge(right, own.merge(own.aggregate.empty(), left)), own.of(a + b))
     assert own.same(left, own.of(a))
 
 

@@ -24,6 +24,8 @@ class Extending:
         return {j: baseline.without_weight() for j, baseline in self.baselines.items()}
 
     def fold(self, state: Baselines, batch: Batch) -> Baselines:
+        if not len(batch):
+            return state
         return {j: own.with_rows(column_of(batch.features, j), batch.weights) for j, own in state.items()}
 
     def merge(self, left: Baselines, right: Baselines) -> Baselines:
