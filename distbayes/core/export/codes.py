@@ -5,46 +5,57 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from ..encoding.derived import CalendarPart, Derived, WholeNumbers
 from ..encoding.encoders import Categories, Encoder, Intervals, encode, missing_code
+from .calendar import calendar_codes
 from .graph import Tensor, concatenate
 from .inputs import Input
 
 
-def encoded(columns: Sequence[Tensor], inputs: Sequence[Input], encoders: Sequence[Encoder]) -> Tensor:
-    """The codes, with the axes feature and row."""
-    searched = [j for j, own in enumerate(inputs) if _is_searched(own, encoders[j])]
-    hashed = [j for j, own in enumerate(inputs) if not _is_searched(own, encoders[j])]
+def encoded(
+    columns: Sequence[Tensor], inputs: Sequence[Input], encoders: Sequence[Encoder], derived: Sequence[Derived]
+) -> Tensor:
+    """The codes of the features and then of the derived columns, with the axes column and row."""
+    features = [*range(len(encoders)), *(column.feature for column in derived)]
+    rules = [*encoders, *(own.values if isinstance(own, WholeNumbers) else own for own in derived)]
+    searched: dict[int, Encoder] = {}
+    others: dict[int, Tensor] = {}
+    for position, (j, rule) in enumerate(zip(features, rules, strict=True)):
+        if isinstance(rule, CalendarPart):
+            others[position] = calendar_codes(rule, columns[j], _is_missing(columns[j], inputs[j]))
+        elif inputs[j].dtype.kind == "f" or isinstance(rule, Intervals):
+            searched[position] = rule
+        else:
+            others[position] = _hashed(columns[j], inputs[j], rule)
     parts = []
     if searched:
-        numbers = concatenate([_as_floats(columns[j], inputs[j]) for j in searched]).reshape(len(searched), -1)
-        parts.append(_searched(numbers, [encoders[j] for j in searched]))
-    if hashed:
-        parts.append(
-            concatenate([_hashed(columns[j], inputs[j], encoders[j]) for j in hashed]).reshape(len(hashed), -1)
-        )
-    return concatenate(parts).take(np.argsort(searched + hashed))
+        numbers = _stacked([_as_floats(columns[features[p]], inputs[features[p]]) for p in searched])
+        parts.append(_searched(numbers, list(searched.values())))
+    if others:
+        parts.append(_stacked(list(others.values())))
+    return concatenate(parts).take(np.argsort([*searched, *others]))
+
+
+def _stacked(columns: Sequence[Tensor]) -> Tensor:
+    return concatenate(columns).reshape(len(columns), -1)
 
 
 def refusing_unseen(codes: Tensor, names: Sequence[str], sizes: np.ndarray) -> Tensor:
     """The same codes. A graph cannot raise an error, but an index out of range is one, and runtimes name its node."""
     checked = []
     for j, (name, size) in enumerate(zip(names, sizes, strict=True)):
-        message = f"Column {name!r} holds a value that was not seen in training"
+        message = f"Column {name!r} holds a value that was not seen in training (check {j})"  # names must differ
         checked.append(codes.graph.apply("Gather", np.arange(size), codes.take([j]), name=message))
     return concatenate(checked)
-
-
-def _is_searched(spec: Input, encoder: Encoder) -> bool:
-    return spec.dtype.kind == "f" or isinstance(encoder, Intervals)
 
 
 def _as_floats(column: Tensor, spec: Input) -> Tensor:
     if spec.dtype.kind == "f":
         return column
-    return is_missing(column, spec).choose(np.nan, column.astype(np.float64))
+    return _is_missing(column, spec).choose(np.nan, column.astype(np.float64))
 
 
-def is_missing(column: Tensor, spec: Input) -> Tensor:
+def _is_missing(column: Tensor, spec: Input) -> Tensor:
     """For a column of numbers."""
     if spec.dtype.kind == "f":
         return column.apply("IsNaN")

@@ -6,7 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..scoring.description import Backoff, Blend, Form, Mixture, ScoreTables, Sum
+from ..scoring.description import Backoff, Blend, Chains, Form, Mixture, ScoreTables, Sum
+from .chains import scores_of_chains
 from .graph import Tensor
 from .scopes import Codes, ScopedTable, tables_of
 from .tables import MAX_BYTES, precision_for, rounding_errors, too_large
@@ -18,6 +19,8 @@ def scores_of(form: Form, codes: Codes) -> Tensor:
     """The scores, with the axes row and class."""
     if isinstance(form, Sum):
         return _sum(form, codes)
+    if isinstance(form, Chains):
+        return scores_of_chains(form, codes)
     return _mixture(form, codes) if isinstance(form, Mixture) else _blend(form, codes)
 
 

@@ -82,6 +82,10 @@ class Tensor:
         """Integers are divided with the remainder dropped, toward zero."""
         return self.apply("Div", other)
 
+    def __mod__(self, other: Any) -> "Tensor":
+        """As in Python, the remainder has the sign of the divisor."""
+        return self.apply("Mod", other)
+
     def __lt__(self, other: Any) -> "Tensor":
         return self.apply("Less", other)
 

@@ -9,8 +9,9 @@ from onnx import helper
 
 from ..contracts.version import __version__
 from ..encoding.classes import Classes
+from ..encoding.derived import column_features, column_sizes
 from ..encoding.encoders import UNCUT
-from ..scoring.description import Scores
+from ..scoring.description import Chains, Scores
 from .codes import encoded, refusing_unseen
 from .forms import scores_of
 from .graph import IR_VERSION, OPSETS, Graph, Tensor
@@ -27,10 +28,11 @@ def to_onnx(scores: Scores, classes: Classes, missing_text: str) -> bytes:
     encoding, inputs, labels = scores.encoding, inputs_of(scores.encoding, missing_text), _labels(classes)
     graph = Graph(prefix=_unused_prefix([own.name for own in inputs]))
     columns = [graph.add_input(own.name, own.dtype, ["rows"], own.description) for own in inputs]
-    codes = encoded(columns, inputs, encoding.encoders)
+    derived = scores.form.derived if isinstance(scores.form, Chains) else ()
+    codes, sizes = encoded(columns, inputs, encoding.encoders, derived), column_sizes(encoding, derived)
     if scores.refuse_unseen:
-        codes = refusing_unseen(codes, encoding.schema.names, encoding.sizes)
-    totals = _scores_in_blocks(scores, codes)
+        codes = refusing_unseen(codes, [encoding.schema.names[j] for j in column_features(encoding, derived)], sizes)
+    totals = _scores_in_blocks(scores, codes, sizes)
     if scores.prior_shift is not None:
         totals = totals + scores.prior_shift
     probabilities = totals.apply("Softmax", axis=1)
@@ -77,9 +79,9 @@ def _unused_prefix(names: list[str]) -> str:
     return prefix
 
 
-def _scores_in_blocks(scores: Scores, codes: Tensor) -> Tensor:
+def _scores_in_blocks(scores: Scores, codes: Tensor, sizes: np.ndarray) -> Tensor:
     """Every table is looked up at once, so the rows are taken a block at a time to bound the memory."""
-    sizes, body = scores.encoding.sizes, Graph(prefix=f"{codes.graph.prefix}block/")
+    body = Graph(prefix=f"{codes.graph.prefix}block/")
     block = Codes(body.add_input(f"{body.prefix}codes", np.int64, [len(sizes), "block"]), sizes)
     body.add_output(f"{body.prefix}scores", scores_of(scores.form, block), np.float64, ["block", scores.n_classes])
     most_rows = max(4, _VALUES_PER_BLOCK // max(body.row_values, 1))

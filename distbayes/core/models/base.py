@@ -139,7 +139,7 @@ class Model(ABC):
         """I(X_i; Y) for each feature."""
         information, counts = mutual_information(self.counts), self.counts
         if counts.bags:
-            for j, own in ShrunkenTokens(counts.bags, counts.classes, counts.totals.unit).information(
+            for j, own in ShrunkenTokens(counts.bags, counts.encoding, counts.classes, counts.totals.unit).information(
                 counts.class_counts()
             ):
                 information[j] = own

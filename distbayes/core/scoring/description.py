@@ -120,7 +120,7 @@ class Chains:
     credits: Callable[[], list[ChainSteps]]  # for explanations only: the same sum less a constant, split by feature
 
 
-Form = Sum | Mixture | Blend
+Form = Sum | Mixture | Blend | Chains
 
 
 class RawTerm(Protocol):

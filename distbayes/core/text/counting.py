@@ -37,6 +37,13 @@ class Bags:
     def nbytes(self) -> int:
         return sum(table.nbytes for table in self.tables.values())
 
+    @property
+    def tokens_per_row(self) -> float:
+        """Of the rows that have any, summed over the features."""
+        return sum(
+            own.counts.sum() / own.present for (_, gram), own in self.tables.items() if gram == WORDS and own.present
+        )
+
     def treatment(self, feature: int) -> str:
         parts = []
         for gram, noun in ((WORDS, "tokens"), (PAIRS, "pairs")):

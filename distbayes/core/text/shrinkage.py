@@ -1,24 +1,33 @@
 """Estimates of what each token says about the class, for a model that fits their weights to rows left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..encoding.classes import Classes
 from ..encoding.encoding import Encoding
-from ..kernels.sparse import add_sparse_product
 from .counting import Bags
-from .table_kernels import leave_out
+from .table_kernels import sum_left_out
 from .term import TextTerm, TokenScores, damping
-from .tokens import WORDS, tokens_of
+from .tokens import PAIRS, WORDS, tokens_of
 
-# Each table has two weights: that of the sum over a row's tokens, and that of the sum over the root of their number.
-START_WEIGHTS = (0.0, 0.8)
-
+_GRAMS = (WORDS, PAIRS)
 _PSEUDOCOUNT = 5.0  # occurrences that are added to each token, shared among the classes as all tokens are
+
+
+def start_weights(n_features: int) -> np.ndarray:
+    """By text feature; then for words and for pairs; then for their plain sum and for their damped one."""
+    return np.tile([[0.0, 1.0], [0.0, 0.6]], (n_features, 1, 1))
+
+
+class _Estimates(NamedTuple):
+    counts: np.ndarray  # in observations, by row of the table and class
+    pseudocounts: np.ndarray  # by class
+    values: np.ndarray  # as `TokenScores` has them, up to a constant for each token
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,61 +38,68 @@ class ShrunkenTokens:
     """
 
     bags: Bags
+    encoding: Encoding
     classes: Classes
-    unit: float  # the weight of one observation
+    units: np.ndarray | float  # the weight of one observation, perhaps by class
 
-    @property
-    def n_terms(self) -> int:
-        return len(START_WEIGHTS) * len(self.bags.tables)
+    def _estimate(self, feature: int, gram: int) -> _Estimates:
+        counts = self.bags.counts_by(self.classes, feature, gram) / self.units
+        per_class = counts.sum(axis=0) + 1
+        pseudocounts = _PSEUDOCOUNT * per_class / per_class.sum()
+        values = np.zeros((len(counts) + 1, len(self.classes)))
+        np.log1p(counts / pseudocounts, out=values[:-1], where=counts > 0)
+        return _Estimates(counts, pseudocounts, values)
 
     @cached_property
-    def _estimates(self) -> dict[tuple[int, int], tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each table its counts, its pseudocounts, and its values up to a constant for each token."""
-        estimates = {}
-        for name in self.bags.tables:
-            counts = self.bags.counts_by(self.classes, *name)
-            per_class = counts.sum(axis=0) + self.unit
-            pseudocounts = _PSEUDOCOUNT * self.unit * per_class / per_class.sum()
-            values = np.zeros((len(counts) + 1, len(self.classes)))
-            np.log1p(counts / pseudocounts, out=values[:-1])
-            estimates[name] = counts, pseudocounts, values
-        return estimates
+    def _estimates(self) -> dict[tuple[int, int], _Estimates]:
+        return {name: self._estimate(*name) for name in self.bags.tables}
 
-    def left_out(self, columns: Mapping[int, pa.Array], own: np.ndarray) -> np.ndarray:
-        """The terms of some counted rows, had each weighed `own[row, class]` less, by term, row and class.
+    def left_out(self, columns: Sequence[pa.Array], classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """The terms of some counted rows for `classes[k, row]`, had each row `amounts[k, row]` less of that class.
 
-        `columns` holds the rows' values, by text feature.
+        `columns` holds the rows' values of each text feature. The axes are those of the weights, then of `classes`.
         """
-        terms = np.zeros((len(self.bags.tables), len(START_WEIGHTS), *own.shape))
-        for (plain, damped), ((j, gram), table) in zip(terms, self.bags.tables.items(), strict=True):
-            counts, pseudocounts, values = self._estimates[j, gram]
-            repeats = np.zeros(len(values), np.int32)
-            for tokens in (chunk for chunk in tokens_of(columns[j]) if gram in chunk.grams):
-                rows, sums = table.rows_of(tokens.keys_of(gram)), plain[tokens.rows]
-                add_sparse_product(tokens.bounds, rows, None, values, sums)
-                leave_out(tokens.bounds, rows, own[tokens.rows], counts, pseudocounts, repeats, sums)
-                damped[tokens.rows] = sums * damping(tokens)[:, None]
-        return terms.reshape(self.n_terms, *own.shape)
+        terms = np.zeros((*start_weights(len(columns)).shape, *classes.shape))
+        for j, column, of_feature in zip(self.encoding.bags, columns, terms, strict=True):
+            for tokens in tokens_of(column):
+                for gram in (gram for gram in tokens.grams if (j, gram) in self.bags.tables):
+                    (plain, damped), estimates = of_feature[_GRAMS.index(gram)], self._estimates[j, gram]
+                    sum_left_out(
+                        bounds=tokens.bounds,
+                        rows=self.bags.tables[j, gram].rows_of(tokens.keys_of(gram)),
+                        counts=estimates.counts,
+                        pseudocounts=estimates.pseudocounts,
+                        values=estimates.values,
+                        classes=np.ascontiguousarray(classes[:, tokens.rows].T),
+                        amounts=np.ascontiguousarray(amounts[:, tokens.rows].T),
+                        repeats=np.zeros(len(estimates.values), np.int32),
+                        out=(sums := np.zeros((len(tokens.bounds) - 1, len(classes)))),
+                    )
+                    plain[:, tokens.rows], damped[:, tokens.rows] = sums.T, sums.T * damping(tokens)
+        return terms
 
-    def term(self, encoding: Encoding, weights: Mapping[tuple[int, int], tuple[float, float]]) -> TextTerm:
-        """`weights` is keyed like the tables. One that first appeared in an update takes the starting weights."""
-        parts: dict[int, list[TokenScores]] = {j: [] for j in encoding.bags}
-        for (j, gram), table in self.bags.tables.items():
-            values = self._estimates[j, gram][2]
-            parts[j].append(TokenScores(table, gram, values, *weights.get((j, gram), START_WEIGHTS)))
-        return TextTerm(encoding.schema.names, parts)
+    def term(self, weights: np.ndarray) -> TextTerm:
+        parts = {
+            j: [
+                TokenScores(self.bags.tables[j, gram], gram, self._estimates[j, gram].values, plain, damped)
+                for gram, (plain, damped) in zip(_GRAMS, own, strict=True)
+                if (j, gram) in self.bags.tables
+            ]
+            for j, own in zip(self.encoding.bags, weights.tolist(), strict=True)
+        }
+        return TextTerm(self.encoding.schema.names, parts)
 
     def information(self, class_counts: np.ndarray) -> Iterator[tuple[int, float]]:
         """Each text feature, and roughly its mutual information with the class.
 
         That is what its tokens tell one by one, each left out in turn, levelled off at the entropy of the class.
         """
-        shares = class_counts[class_counts > 0] / class_counts.sum()
+        shares, n_rows = class_counts[class_counts > 0] / class_counts.sum(), (class_counts / self.units).sum()
         entropy = max(float(-shares @ np.log(shares)), 1e-300)
-        for (j, gram), (counts, pseudocounts, _) in self._estimates.items():
-            if gram == WORDS:
-                rows, classes = np.nonzero(counts)
-                cells, totals = counts[rows, classes], counts.sum(axis=1)[rows]
-                own = np.minimum(cells, self.unit)
-                gains = np.log1p((cells - own) / pseudocounts[classes]) - np.log1p((totals - own) / pseudocounts.sum())
-                yield j, -entropy * np.expm1(-max(float(cells @ gains), 0) / class_counts.sum() / entropy)
+        for j in (j for j, gram in self.bags.tables if gram == WORDS):
+            counts, pseudocounts, _ = self._estimate(j, WORDS)
+            rows, classes = np.nonzero(counts)
+            cells, totals = counts[rows, classes], counts.sum(axis=1)[rows]
+            own = np.minimum(cells, 1)
+            gains = np.log1p((cells - own) / pseudocounts[classes]) - np.log1p((totals - own) / _PSEUDOCOUNT)
+            yield j, -entropy * np.expm1(-max(float(cells @ gains), 0) / n_rows / entropy)

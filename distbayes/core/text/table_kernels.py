@@ -46,27 +46,31 @@ def find_rows(
 
 
 @kernel
-def leave_out(
+def sum_left_out(
     bounds: np.ndarray,
     rows: np.ndarray,
-    own: np.ndarray,
     counts: np.ndarray,
     pseudocounts: np.ndarray,
+    values: np.ndarray,
+    classes: np.ndarray,
+    amounts: np.ndarray,
     repeats: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Change sums of log(count + pseudocount) to what they would be, had text `r` weighed `own[r, class]` less.
+    """Sum each text's `values` for `classes[text, k]`, as they would be if it weighed `amounts[text, k]` less.
 
-    `repeats` holds a zero for each row of `counts` and one more, and is left so.
+    A value is log(1 + count / pseudocount). `repeats` holds a zero for each row of `values`, and is left so.
     """
     for r in range(len(out)):
         text = rows[bounds[r] : bounds[r + 1]]
         for row in text:
             repeats[row] += 1
-        for c in range(out.shape[1]):
-            for row in text if own[r, c] > 0 else text[:0]:
-                if row < len(counts):
-                    rest = max(counts[row, c] - repeats[row] * own[r, c], 0.0)
-                    out[r, c] += math.log((rest + pseudocounts[c]) / (counts[row, c] + pseudocounts[c]))
+        for row in text:
+            for k in range(classes.shape[1]):
+                c = classes[r, k]
+                if amounts[r, k] > 0 and row < len(counts):
+                    out[r, k] += math.log1p(max(counts[row, c] - repeats[row] * amounts[r, k], 0.0) / pseudocounts[c])
+                else:
+                    out[r, k] += values[row, c]
         for row in text:
             repeats[row] = 0

@@ -1,1 +1,1 @@
-"""What weighted KDB adds to KDB: chains of estimates, a sample of rows, and the weights fitted on it."""
+"""Weighted KDB: a `sample` of the rows, `chains` of class counts, and the `learning` that picks and weighs them."""

@@ -1,86 +1,148 @@
-"""KDB's structure, with shrunken estimates under weights that are fitted to predict well."""
+"""Weighted KDB: chains of shrunken class estimates, under weights that are fitted to predict left-out rows."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
 from ...contracts.aggregate import Learner
 from ...counting.counts import Counts
-from ...counting.documents import ensure
-from ...counting.layout import Shape, pad_scopes
+from ...counting.documents import Document, dump_counts, load_counts
 from ...data.schema import Schema
+from ...encoding.derived import column_features
 from ...learning.driver import state_of, together
-from ...learning.passes import Surveyed
-from ...learning.structure import conditional_mutual_information, kdb_parents, mutual_information, ranking
-from ...scoring.description import Form, ScoreTables, Sum, Term
+from ...scoring.description import Chains, Form
 from ...settings.classifiers import KDBSettings, WeightedSettings
-from ...settings.values import parse_size
-from ..kdb import KDB
-from ..network import families_of
-from .chains import links_of, terms_of_tables
-from .fitting import fit_weights, sample_size
-from .rows import RowSampling
+from ...text.shrinkage import ShrunkenTokens
+from ...text.term import TextTerm
+from ..base import Model
+from .chains.scores import ChainScores
+from .documents import dump_parts, load_parts
+from .format_1 import migrate
+from .learning import updating
+from .learning.fitting import fit
+from .parts import Ensemble, Network
+from .sample.census import Census
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedKDB(KDB):
-    weights: np.ndarray  # per feature and depth
-    bias: np.ndarray
+class WeightedKDB(Model):
+    """Its `counts` are of single features, and give the prior. The chains have counts of their own."""
 
-    kind, settings_type = "weighted-kdb", WeightedSettings
+    ensemble: Ensemble
+    network: Network
+
+    kind, settings_type, arity = "weighted-kdb", WeightedSettings, 1
+    word_pairs = True
 
     @classmethod
     def learn(cls, schema: Schema, settings: KDBSettings) -> Learner[Self]:
-        surveyed = yield from Surveyed.learn(schema, settings, arity=2 if settings.k else 1, refine_cuts=False)
-        pairs, budget = (yield from surveyed.count_all()), parse_size(settings.max_table_size)
-        order, dependence = ranking(mutual_information(pairs)), conditional_mutual_information(pairs)
-        parents = _within_budget(kdb_parents(order, dependence - _chance_dependence(pairs), settings.k), pairs, budget)
-        families = families_of(parents)
-        size = sample_size(np.array([*map(len, parents)]), len(pairs.classes), budget)
-        sampling = RowSampling(pairs.encoding, pairs.classes, size)
-        counting = surveyed.count_encoded(pairs.encoding, pad_scopes(families))
-        counts, sampled = yield from together(counting, state_of(sampling))
-        rows, classes = sampling.merge(sampled, sampling.empty()), pairs.class_counts() + float(settings.alpha)
-        weights, bias = fit_weights(links_of(counts.tables, families), order, classes, rows, size)
-        return cls(settings, counts, order, parents, dependence, weights, bias)
-
-    def check_parts(self) -> None:
-        super().check_parts()
-        shape = len(self.parents), 1 + max(map(len, self.parents))
-        ensure(self.weights.shape == shape and len(self.bias) == len(self.counts.classes), "weights")
-
-    def with_counts(self, counts: Counts) -> Self:
-        """The weights stay as they were fitted. A new class has no bias."""
-        biases = dict(zip(self.counts.classes.categories.values.tolist(), self.bias, strict=True))
-        bias = np.array([biases.get(label, 0.0) for label in counts.classes.categories.values.tolist()])
-        return replace(self, counts=counts, bias=bias)
+        counts, ensemble, network = yield from fit(schema, settings)
+        return cls(settings, counts, ensemble, network)
 
     def form(self) -> Form:
-        """Each feature that is seen adds its share of the bias, so that a row of unseen values scores the prior."""
-        log_prior, singles = self.smoothing.log_prior, self.counts.singles()
-        shares = np.broadcast_to(self.bias / len(self.weights), singles.counts.shape)
-        terms = [Term(ScoreTables(singles, shares), owners=None)]
-        steps = links_of(self.counts.tables, families_of(self.parents))
-        for links, rows, changes in terms_of_tables(steps, np.exp(log_prior)):
-            weights = links.tables.per_row(self.weights[links.features, links.depths])
-            values = np.zeros(links.tables.counts.shape)
-            values[rows, 1:] = changes * weights[rows, None]
-            terms.append(Term(ScoreTables(links.tables, values), links.features.tolist()))
-        return Sum(log_prior, terms)
+        ensemble = self.ensemble
+        scores = ChainScores(len(self.counts.classes), float(self.settings.alpha))
+        features = column_features(self.counts.encoding, ensemble.derived)
+        # With text alone, there is no chain to carry the bias.
+        has_idle_bias = self.counts.bags and not any(chain.bias_share for chain in ensemble.chains)
+        return Chains(
+            intercept=self.smoothing.log_prior + (ensemble.bias if has_idle_bias else 0),
+            derived=ensemble.derived,
+            chains=[scores.steps(chain, ensemble.bias) for chain in ensemble.chains],
+            credits=lambda: [scores.credits(chain, features) for chain in ensemble.chains],
+        )
 
+    @cached_property
+    def bag_term(self) -> TextTerm | None:
+        if not (counts := self.counts).bags:
+            return None
+        estimates = ShrunkenTokens(counts.bags, counts.encoding, counts.classes, self.ensemble.units)
+        return estimates.term(self.ensemble.text_weights)
 
-def _chance_dependence(pairs: Counts) -> np.ndarray:
-    """What independent features would show. It would favour parents with many values."""
-    freedom = pairs.encoding.sizes - 1
-    return len(pairs.classes) * np.outer(freedom, freedom) / (2 * pairs.totals.weight)
+    # Describing
 
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self.ensemble.nbytes
 
-def _within_budget(parents: list[np.ndarray], pairs: Counts, budget: int) -> list[np.ndarray]:
-    """Drop last parents, from the largest table first, until the tables fit."""
-    while True:
-        shape = Shape(pad_scopes(families_of(parents)), pairs.encoding.sizes, len(pairs.classes))
-        if shape.fits(pairs.totals.rows, budget) or not any(map(len, parents)):
-            return parents
-        largest = int(np.argmax(shape.combinations * [len(own) > 0 for own in parents]))
-        parents[largest] = parents[largest][:-1]
+    @property
+    def edges(self) -> np.ndarray:
+        edges = [(parent, child) for child, own in enumerate(self.network.parents) for parent in own]
+        return np.array(edges, np.int64).reshape(-1, 2)
+
+    def dependencies(self) -> np.ndarray:
+        if not getattr(self.settings, "k", 0):
+            raise AttributeError("With k=0, no pairs of features are counted, so no dependencies are known.")
+        n_features, measured = len(self.schema.names), self.network.measured
+        matrix = np.zeros((n_features, n_features))
+        matrix[np.ix_(measured, measured)] = self.network.dependence
+        return matrix
+
+    def weights_by_feature(self) -> np.ndarray:
+        """Per feature and depth, the summed weight of that link of the chains that start at the feature."""
+        chains, features = self.ensemble.chains, column_features(self.counts.encoding, self.ensemble.derived)
+        weights = np.zeros((len(self.schema.names), max((len(chain.links) for chain in chains), default=1)))
+        for chain in chains:
+            weights[features[chain.links.views[0].column], : len(chain.links)] += chain.weights
+        return weights
+
+    def named_chains(self) -> list[list[tuple[list[str], float]]]:
+        """For each link of each chain, the names of its columns and its weight."""
+        names = self.schema.names
+        names = [*names, *(f"{names[own.feature]} ({getattr(own, 'part', 'value')})" for own in self.ensemble.derived)]
+        return [
+            [
+                ([names[view.column] for view in chain.links.views[start:end]], weight)
+                for (start, end), weight in zip(pairwise((0, *chain.links.ends)), chain.weights.tolist(), strict=True)
+            ]
+            for chain in self.ensemble.chains
+        ]
+
+    # Updating
+
+    def with_counts(self, counts: Counts) -> Self:
+        """For counts with other values or classes, in which the chains have no rows."""
+        return replace(self, counts=counts, ensemble=updating.aligned(self.ensemble, self.counts, counts))
+
+    def with_rows(self) -> Learner[Self]:
+        """The first pass finds any new values and classes, and the second counts the chains and draws a sample."""
+        counting = self.counting()
+        added, census = yield from together(state_of(counting), state_of(Census()))
+        grown = self.with_counts(counting.merge(self.counts, added))
+        if not added.totals.rows:
+            return grown
+        ensemble = yield from updating.with_rows(
+            grown.ensemble,
+            singles=replace(grown.counting(), tokens=None),
+            added=replace(added, classes=grown.counts.classes),
+            bags=grown.counts.bags,
+            census=census,
+            n_before=self.counts.totals.rows,
+            room=counting.budget - grown.counts.tables.store.nbytes,
+            alpha=float(self.settings.alpha),
+        )
+        return replace(grown, ensemble=ensemble)
+
+    def without_rows(self) -> Learner[Self]:
+        """The weights stay as they are."""
+        counting = updating.chain_counting(self.ensemble, replace(self.counting(), tokens=None), n_rows=None)
+        rest, tallies = yield from together(super().without_rows(), state_of(counting))
+        if rest is self:
+            return self
+        ensemble = updating.without_counted(self.ensemble, counting, tallies)
+        return replace(rest, ensemble=updating.aligned(ensemble, self.counts, rest.counts))
+
+    # Saving
+
+    def to_document(self) -> Document:
+        return {"counts": dump_counts(self.counts), "learned": dump_parts(self.ensemble, self.network)}
+
+    @classmethod
+    def from_document(cls, document: Document, settings: Any) -> Self:
+        counts, learned = load_counts(document["counts"]), document["learned"]
+        if document["version"] == 1:
+            counts, learned = migrate(counts, learned)
+        return cls(settings, counts, *load_parts(learned, counts))

@@ -1,0 +1,1 @@
+"""Chains: their counts, the estimates that follow from those, and their scores."""

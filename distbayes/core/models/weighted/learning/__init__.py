@@ -1,0 +1,1 @@
+"""Choosing chains on the sample, and fitting the weights of their links."""

@@ -1,0 +1,112 @@
+"""The pass that draws the sample, and the rows that come of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from ....contracts.aggregate import Learner
+from ....data.batch import Totals
+from ....data.key_index import KeyIndex
+from ....encoding.classes import Classes
+from ....encoding.derived import CalendarPart, WholeNumbers
+from ....encoding.encoders import Categories, encode
+from ....encoding.encoding import Encoding
+from ....kernels.fingerprints import mix_in
+from ....kernels.jit import read_only
+from ....text.counting import Bags
+from ..sample.observations import Rows
+from ..sample.sampling import Entries, Sampling, sketches_for_sampling
+
+_MAX_ROWS, _MAX_BYTES = 1 << 18, 1 << 26
+_TOKEN_BYTES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """A sample as it was merged: its entries are in no particular order."""
+
+    entries: Entries
+    copies: np.ndarray
+    chances: np.ndarray  # of being in the sample
+    totals: Totals  # of all the rows
+    classes: Classes
+
+    @classmethod
+    def learn(
+        cls,
+        encoding: Encoding,
+        classes: Classes,
+        calendar: tuple[CalendarPart, ...],
+        wholes: tuple[int, ...],
+        census: np.ndarray,
+        bags: Bags | None,
+    ) -> Learner[Self]:
+        row_bytes = 2 * (len(encoding.sizes) + len(calendar)) + 8 * len(wholes)
+        row_bytes += int(_TOKEN_BYTES * bags.tokens_per_row) if bags else 0
+        limit = max(1024, min(_MAX_ROWS, _MAX_BYTES // row_bytes))
+        sketches = None if census[0, 0].sum() <= limit else sketches_for_sampling(census)
+        sampling = Sampling(encoding, classes, calendar, wholes, limit, sketches)
+        sample = sampling.merge((yield sampling), sampling.empty())
+        chances = np.minimum(sample.ceiling * sample.parts[0].sizes, 1)
+        return cls(sample.parts[0], sample.copies.counts[:, 0], chances, sample.totals, classes)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it holds every row of the data."""
+        return self.copies.sum() == self.totals.rows
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.entries.weights != 1).any())
+
+    def fits(self, encoding: Encoding) -> bool:
+        """Whether the encoding and the classes know every value, as they do unless the data has changed."""
+        codes, labels = self.entries.codes[: len(encoding.sizes)], self.entries.labels
+        return bool(len(labels) and not encoding.unseen(codes).any() and labels.max() < len(self.classes))
+
+    def recurring_numbers(self, features: tuple[int, ...], cap: int) -> list[WholeNumbers | None]:
+        """For each of the features whose values were kept, those that recur, if most of them do."""
+        return [_recurring(j, values, cap) for j, values in zip(features, self.entries.wholes, strict=True)]
+
+    def rows(self, wholes: list[WholeNumbers | None]) -> Rows:
+        """With the codes of `wholes` too. The order is random, and yet depends on nothing but the rows themselves."""
+        entries, codes = self.entries, [self.entries.codes]
+        for column, values in zip(wholes, entries.wholes, strict=True):
+            if column:
+                codes.append(np.empty((1, len(values)), entries.codes.dtype))
+                encode(column.values, pa.array(values), codes[-1][0])
+        varying = (own for part in codes for own in part if own.any())  # so that a constant column changes nothing
+        digests = np.zeros(len(self.copies), np.uint64)
+        for own in varying:
+            mix_in(read_only(own.astype(np.uint64)), digests)
+        order = _order(digests, ties=(entries.digests, entries.weights, self.copies, entries.labels))
+        return Rows(
+            codes=np.concatenate(codes).take(order, axis=1),
+            labels=entries.labels[order],
+            weights=entries.weights[order],
+            copies=self.copies[order],
+            chances=np.ones(len(order)) if self.is_complete else self.chances[order],
+            groups=KeyIndex().add(entries.digests[order].view(np.int64)).astype(np.int64),
+            n_classes=len(self.classes),
+            texts=entries.texts[:, order],
+        )
+
+
+def _order(digests: np.ndarray, ties: tuple[np.ndarray, ...]) -> np.ndarray:
+    """By digest, and among equal digests by the last of `ties`, then the one before, and so on."""
+    order = np.argsort(digests)
+    is_same = digests[order[1:]] == digests[order[:-1]]
+    tied = np.flatnonzero(np.append(is_same, False) | np.append(False, is_same))
+    order[tied] = order[tied][np.lexsort([key[order[tied]] for key in (*ties, digests)])]
+    return order
+
+
+def _recurring(feature: int, values: np.ndarray, cap: int) -> WholeNumbers | None:
+    exact = values[(abs(values) < 2.0**53) & (values == np.floor(values))].astype(np.int64)
+    distinct, counts = np.unique(exact, return_counts=True)
+    if not 0 < len(distinct) < len(exact) / 2:
+        return None
+    commonest = np.argsort(-counts, kind="stable")[: min(cap, np.count_nonzero(counts > 1))]
+    return WholeNumbers(feature, Categories(np.sort(distinct[commonest]), pooled=True, missing=True))

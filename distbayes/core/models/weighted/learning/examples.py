@@ -1,0 +1,129 @@
+"""The rows on which weights are fitted, each as a contest of its own class against some rivals."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ....text.shrinkage import start_weights
+from ..chains.kernels import shrink_left_out
+from ..chains.tree import Tree
+from ..sample.observations import Observations, Rows
+from .text import SampledText
+
+_MAX_EXAMPLES, _MAX_CONTESTS, _MAX_SCORES = 1 << 16, 1 << 18, 1 << 24
+_MAX_RIVALS = 12
+_ROUGH_FEATURES = 32  # by which rivals are chosen
+_BLOCK = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    chosen: np.ndarray  # their places among the sample's rows
+    classes: np.ndarray  # per example: its own class first, and then its rivals, along the first axis
+    log_prior: np.ndarray  # per class
+    offsets: np.ndarray  # per rival and example, the log-odds against the true class before any term
+    weights: np.ndarray  # in the loss, scaled so that 1 is as informative as one observation
+    n_independent: np.ndarray  # the observations that each stands for
+    left_out: np.ndarray  # per class of `classes` and example
+    left_out_totals: np.ndarray
+    text_terms: np.ndarray  # per weight, rival and example
+    text_weights: np.ndarray  # from which a fit starts
+
+    @classmethod
+    def of(cls, observations: Observations, columns: np.ndarray, text: SampledText | None) -> Self:
+        """`columns` lists those that say most about the class first."""
+        rows, n_independent = observations.rows, observations.n_independent
+        weights, n_rivals = rows.masses / rows.chances, min(rows.n_classes - 1, _MAX_RIVALS)
+        weights /= weights.max()
+        limit = min(_MAX_EXAMPLES, _MAX_CONTESTS // n_rivals, _MAX_SCORES // rows.n_classes)
+        chosen, chances = _thinned(weights / np.sqrt(rows.class_shares[rows.labels] + 1e-300), limit)
+        weights, labels = weights[chosen] / chances, rows.labels[chosen]
+        surprises = (1 - rows.class_shares[labels]) ** 2 + 1e-100
+        weights *= (weights @ surprises) / (weights**2 / n_independent[chosen] @ surprises)
+
+        smoothed = rows.class_shares * n_independent.sum() + 0.5
+        log_prior = np.log(smoothed / smoothed.sum())
+        if n_rivals == rows.n_classes - 1:
+            rivals, log_chances = (labels + np.arange(1, rows.n_classes)[:, None]) % rows.n_classes, np.zeros(1)
+        else:
+            rivals, log_chances = _likely_rivals(rows, chosen, columns[:_ROUGH_FEATURES], text, n_rivals)
+        classes = np.ascontiguousarray(np.vstack((labels, rivals)), np.uint16)
+        left_out, left_out_totals = observations.left_out_of(chosen, classes)
+        return cls(
+            chosen=chosen,
+            classes=classes,
+            log_prior=log_prior,
+            offsets=np.ascontiguousarray(log_prior[rivals] - log_prior[labels] - log_chances, np.float32),
+            weights=weights.astype(np.float32),
+            n_independent=n_independent[chosen],
+            left_out=left_out,
+            left_out_totals=left_out_totals,
+            text_terms=text.terms(chosen, classes, left_out) if text else np.empty((0, *rivals.shape), np.float32),
+            text_weights=text.weights if text else start_weights(0),
+        )
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def only_counted(self, is_counted: np.ndarray) -> Self:
+        """For counts that lack some of the examples, which then have nothing to leave out."""
+        return replace(self, left_out=self.left_out * is_counted, left_out_totals=self.left_out_totals * is_counted)
+
+    def write_terms(self, tree: Tree, leaves: np.ndarray, alpha: float, shrinkage: float, out: np.ndarray) -> None:
+        """Write `out[link, rival, example]`, as if each example had not been counted. `leaves` holds their nodes."""
+        shrink_left_out(
+            leaves=leaves,
+            parents=tree.parents,
+            counts=tree.counts,
+            classes=self.classes,
+            left_out=self.left_out,
+            left_out_totals=self.left_out_totals,
+            prior=tree.prior(alpha).astype(np.float32),
+            m=np.float32(shrinkage),
+            nodes=np.empty((tree.n_links, _BLOCK), np.uint32),
+            scratch=np.empty((2 * tree.n_links + 2, _BLOCK), np.float32),
+            ratios=out,
+        )
+        np.log(out, out=out)
+
+
+def evenly_spaced(cumulative: np.ndarray, n_draws: int, phase: float) -> tuple[np.ndarray, np.ndarray]:
+    """A systematic sample in proportion to sizes, given their running sum: what was drawn, and how often each."""
+    points = (np.arange(n_draws) + phase) * (cumulative[-1] / n_draws)
+    drawn = np.minimum(np.searchsorted(cumulative, points), len(cumulative) - 1)
+    firsts = np.flatnonzero(np.diff(drawn, prepend=-1))
+    return drawn[firsts], np.diff(firsts, append=n_draws)
+
+
+def _thinned(sizes: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `limit` rows, and the chance that each had, which is in proportion to its size unless it is 1."""
+    if len(sizes) <= limit:
+        return np.arange(len(sizes)), np.ones(len(sizes))
+    ascending = np.sort(sizes)
+    steps = np.cumsum(ascending)[-limit:] / np.arange(1, limit + 1)  # if the larger ones are all taken
+    step = steps[np.flatnonzero(ascending[-limit:] <= steps)[-1]]
+    chances = np.minimum(sizes / step, 1)
+    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+    return chosen, chances[chosen]
+
+
+def _likely_rivals(
+    rows: Rows, chosen: np.ndarray, columns: np.ndarray, text: SampledText | None, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, a priority sample of the other classes by a softened naive Bayes, and their log chances."""
+    n_classes, each = rows.n_classes, np.arange(len(chosen))
+    per_class = np.bincount(rows.labels, minlength=n_classes) + 0.5
+    scores = np.zeros((len(chosen), n_classes), np.float32)
+    for codes in rows.codes[columns]:
+        joint = np.bincount(codes * np.int64(n_classes) + rows.labels, minlength=(int(codes.max()) + 1) * n_classes)
+        scores += np.log(joint.reshape(-1, n_classes) / per_class + 10 / len(rows)).astype(np.float32)[codes[chosen]]
+    scores *= np.float32(1 / np.sqrt(max(len(columns), 1)))
+    scores += text.rough_scores(chosen) if text else 0
+    scores += np.log(per_class).astype(np.float32)
+    scores[each, rows.labels[chosen]] = -np.inf
+    luck = np.random.default_rng(0).random(scores.shape, np.float32)
+    priorities = scores - np.log(1 - luck, out=luck)
+    best = np.argpartition(priorities, -n - 1, axis=1)[:, -n - 1 :].T
+    rivals = np.sort(best[1:], axis=0)
+    return rivals, np.minimum(scores[each, rivals] - priorities[each, best[0]], 0)

@@ -1,0 +1,165 @@
+"""Choosing the chains: each column's own, then KDB's, then rounds of search for as long as they pay."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ....encoding.views import keys_of
+from ..chains.chain import Links, expected_cells
+from ..chains.tree import Tree
+from ..sample.observations import Observations
+from .columns import Columns
+from .dependence import Dependence
+from .examples import Examples
+from .pruning import prune
+from .regression import Map, Penalty, Regression
+from .search import Search
+
+FIRST_WEIGHT = 0.2  # at which the weight of a column's own link is centred
+MAX_MAJOR = 128  # columns; the less informative ones share one weight
+
+_SHRINKAGE_ALONE, _SHRINKAGE_JOINT, _SHRINKAGE_PER_CLASS = 10.0, 10.0, 0.5
+_MAX_ROUNDS, _CHAINS_PER_ROUND, _PATIENCE = 8, 12, 2
+_HELD_OUT = 5  # one observation in this many judges the rounds
+_LEAST_SHARE, _LEAST_GAIN = 1e-3, 2.0  # of the held-out loss, which a round must both gain
+_MAX_TERMS, _MAX_LINKS = 1 << 27, 1024
+_KEYS_PER_ROW, _MAX_KEYS, _MAX_CROSSED = 16, 1 << 22, 1 << 40
+_MAX_TREE = 1 << 22  # counts of one link during the search
+
+
+def shrinkage_of(links: Links, n_classes: int) -> float:
+    """A column's own cells hold many rows, so with many classes it is the count of each class that needs smoothing."""
+    return _SHRINKAGE_JOINT if links.is_joint else max(_SHRINKAGE_ALONE, _SHRINKAGE_PER_CLASS * n_classes)
+
+
+class Planned(NamedTuple):
+    """A chain that is yet to be counted."""
+
+    links: Links
+    weights: np.ndarray
+    n_cells: float  # expected at the last link
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    major: list[Planned]
+    minor: list[Planned]  # whose weights are fitted as one
+    bias: np.ndarray
+    text_weights: np.ndarray
+
+
+class Grower:
+    """Counts and weights here come from four fifths of the sample, so that the rest can judge them."""
+
+    def __init__(
+        self, columns: Columns, observations: Observations, examples: Examples, alpha: float, map_: Map
+    ) -> None:
+        self._columns, self._rows, self._alpha, self._map = columns, observations.rows, alpha, map_
+        n_independent, turns = observations.n_independent, observations.rows.groups % _HELD_OUT
+        held_out = (n_independent + turns) // _HELD_OUT / n_independent
+        self._amounts = observations.amounts * (1 - held_out)
+        self._growth = float((self._rows.masses / self._rows.chances).sum() / self._rows.masses.sum())
+        self._growth = max(self._growth, float((1 / self._rows.chances).mean()))
+        self._examples = examples.only_counted(held_out[examples.chosen] < 1)
+        self._judging = (examples.weights * held_out[examples.chosen]).astype(np.float32)
+        self._fitting = examples.weights - self._judging
+
+        n_own = 3 * min(len(columns.useful), MAX_MAJOR) + 1
+        self._capacity = n_own + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
+        self._regression = Regression(self._examples, self._capacity, map_)
+        self._chains: list[tuple[Links, slice]] = []
+        self._cells = np.zeros(len(self._regression.terms))
+
+    def plan(self, dependence: Dependence | None, k: int, max_cells: float) -> Plan:
+        """With no `dependence`, every chain has one column."""
+        columns, regression = self._columns, self._regression
+        major = columns.useful[:MAX_MAJOR].tolist()
+        minor = [Links.of([columns.crossing(column)]) for column in columns.useful[MAX_MAJOR:].tolist()]
+        shared = self._add_as_one(minor)
+        self._add([*map(columns.alone, major)], Penalty.ALONE, FIRST_WEIGHT)
+        regression.fit(self._fitting, max_steps=8, n_hessians=3)
+        if dependence and len(major) > 1:
+            families = dependence.chains(columns, k, self._limited(_MAX_CROSSED), len(self._rows))
+            self._add(families, Penalty.JOINT, 0.0)
+            regression.fit(self._fitting, max_steps=4)
+            self._search()
+        regression.fit(self._examples.weights, max_steps=1)
+
+        # Each feature keeps its own chain, so that updates can find a use for it.
+        optional = [
+            slice(place.stop, place.stop) if c < len(major) and major[c] < columns.n_features else place
+            for c, (_, place) in enumerate(self._chains)
+        ]
+        loss_of = partial(regression.loss_of, amounts=self._examples.weights)
+        ends, weights, _, _ = prune(
+            regression.weights, regression.covariance, loss_of, optional, self._cells, max_cells
+        )
+        planned = [
+            Planned(links.first(end - place.start), weights[place.start : end], self._cells[end - 1])
+            for (links, place), end in zip(self._chains, ends.tolist(), strict=True)
+            if end > place.start
+        ]
+        lesser = [Planned(links, FIRST_WEIGHT * weights[shared], links.n_keys) for links in minor]
+        return Plan(planned, lesser, regression.biases(weights), regression.text_weights(weights))
+
+    def _limited(self, max_keys: int) -> int:
+        """Fewer keys where the cells that the rows could fill, with so many classes, would take too much memory."""
+        n_classes = self._rows.n_classes
+        return max_keys if len(self._rows) * n_classes <= _MAX_TREE else min(max_keys, _MAX_TREE // 8 // n_classes)
+
+    def _search(self) -> None:
+        regression, examples, n_stale = self._regression, self._examples, 0
+        max_keys = self._limited(min(_MAX_KEYS, max(64, _KEYS_PER_ROW * len(self._rows))))
+        search = Search(self._columns, self._rows.codes.take(examples.chosen, axis=1), examples, max_keys)
+        least = float(regression.losses @ self._judging)
+        best_loss, best_weights, n_best = least - _LEAST_GAIN, regression.weights, len(self._chains)
+        for round_ in range(_MAX_ROUNDS):
+            search.aim_at(regression.probabilities, self._fitting)
+            seeds = range(round_ * _CHAINS_PER_ROUND, (round_ + 1) * _CHAINS_PER_ROUND)
+            if not self._add([links for links in self._map(search.chain, seeds) if links], Penalty.JOINT, 0.0):
+                break
+            regression.fit(self._fitting, max_steps=4)
+            if (loss := float(regression.losses @ self._judging)) < best_loss:
+                best_loss, best_weights, n_best = loss, regression.weights, len(self._chains)
+            if loss < least * (1 - _LEAST_SHARE) - _LEAST_GAIN:
+                least, n_stale = loss, 0
+            elif (n_stale := n_stale + 1) == _PATIENCE:
+                break
+        regression.return_to(best_weights)
+        self._cells[len(regression) :] = 0
+        del self._chains[n_best:]
+
+    def _add(self, chains: list[Links], penalty: Penalty, centre: float) -> int:
+        """Add those of the chains that are new, and for which there is room. Returns their number."""
+        n_before = len(self._chains)
+        for links in chains:
+            is_new = penalty is Penalty.ALONE or all(links != other for other, _ in self._chains)
+            if is_new and len(self._regression) + len(links) <= len(self._regression.terms):
+                self._chains.append((links, self._regression.add(penalty, np.full(len(links), centre))))
+        added = self._chains[n_before:]
+        cells = self._map(lambda chain: self._write_terms(chain[0], self._regression.terms[chain[1]]), added)
+        for (_, place), own in zip(added, cells, strict=True):
+            self._cells[place] = own
+        return len(added)
+
+    def _add_as_one(self, chains: list[Links]) -> slice:
+        place = self._regression.add(Penalty.FREE, np.ones(min(len(chains), 1)))
+        total, terms = self._regression.terms[place], np.empty_like(self._regression.terms[:1])
+        total[:] = 0
+        for links in chains:
+            self._write_terms(links, terms)
+            total += np.float32(FIRST_WEIGHT) * terms
+        return place
+
+    def _write_terms(self, links: Links, out: np.ndarray) -> list[float]:
+        """Returns how many cells each link is expected to have, once all the data is counted."""
+        rows = self._rows
+        tree = Tree.of_rows(links.radices, keys_of(links.views, rows.codes), rows.labels, self._amounts, rows.n_classes)
+        self._examples.write_terms(
+            tree, tree.leaves[self._examples.chosen], self._alpha, shrinkage_of(links, rows.n_classes), out
+        )
+        expected = partial(expected_cells, growth=self._growth)
+        limits = enumerate(np.cumprod(links.radices).tolist())
+        return [expected(tree.counts[tree.nodes(link), -1], most=most) for link, most in limits]

@@ -1,0 +1,122 @@
+"""The passes of an update. The chains stay; their counts change, and added rows also move their weights."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....contracts.aggregate import Learner
+from ....counting.counts import Counting, Counts
+from ....encoding.derived import CalendarPart, WholeNumbers
+from ....learning.checks import check_same_rows
+from ....learning.driver import state_of, together
+from ....text.counting import Bags
+from ..chains.chain import ENTRY_BYTES, Chain, expected_cells
+from ..chains.changes import minus, places_in, plus, realigned, within_budget
+from ..chains.counting import ChainCounting, Tallies, is_quicker_dense
+from ..parts import Ensemble
+from ..sample.observations import Observations
+from .drawing import Drawn
+from .examples import Examples
+from .text import SampledText
+from .threads import parallel_map
+from .weighing import Weighing
+
+_MEMORY = 1 << 16  # examples, as which the weights that there are count at most
+_PRUNED_MEMORY = 1 << 10  # once links have been dropped, which the other weights must make up for
+_FEWEST_ROWS = 64  # that move the weights
+_MAX_WEIGHTS = 1024  # that move on their own
+
+
+def aligned(ensemble: Ensemble, old: Counts, new: Counts) -> Ensemble:
+    """For the encoding and classes of `new`. A new class has no bias, and the usual weight of an observation."""
+    places = places_in(old.classes.categories, new.classes.categories)
+    units, bias = np.full(len(new.classes), np.median(ensemble.units)), np.zeros(len(new.classes))
+    units[places[places >= 0]], bias[places[places >= 0]] = ensemble.units[places >= 0], ensemble.bias[places >= 0]
+    return replace(ensemble, chains=realigned(ensemble.chains, old, new), units=units, bias=bias)
+
+
+def chain_counting(ensemble: Ensemble, singles: Counting, n_rows: int | None) -> ChainCounting:
+    links, n_classes = tuple(chain.links for chain in ensemble.chains), len(ensemble.units)
+    n_entries = [min(len(chain.counts.cells), n_rows or np.inf) for chain in ensemble.chains]
+    are_dense = tuple(is_quicker_dense(own, n_classes, n) for own, n in zip(links, n_entries, strict=True))
+    return ChainCounting(singles, ensemble.derived, tuple(ensemble.units.tolist()), links, are_dense)
+
+
+def without_counted(ensemble: Ensemble, counting: ChainCounting, tallies: Tallies) -> Ensemble:
+    pairs = zip(ensemble.chains, counting.cell_counts(tallies), strict=True)
+    chains = (minus(chain, removed, len(ensemble.units)) for chain, removed in pairs)
+    return replace(ensemble, chains=tuple(chain for chain in chains if len(chain.counts.cells)))
+
+
+def with_rows(
+    ensemble: Ensemble,
+    singles: Counting,
+    added: Counts,
+    bags: Bags | None,
+    census: np.ndarray,
+    n_before: int,
+    room: int,
+    alpha: float,
+) -> Learner[Ensemble]:
+    """Count the rows that a first pass has `added`, in chains that are aligned with them and may take `room`.
+
+    `bags` holds the tokens of the old rows and the new.
+    """
+    n_classes, n_added, n_links = len(ensemble.units), added.totals.rows, _n_links(ensemble)
+
+    def expected_bytes(chain: Chain) -> float:
+        most = min(chain.links.n_keys * n_classes, len(chain.counts.cells) + n_added)
+        return ENTRY_BYTES * expected_cells(chain.counts.amounts, 1 + n_added / n_before, most)
+
+    # Chains that are sure to be cut are cut now, so that the pass does not count what would be thrown away.
+    ensemble = replace(ensemble, chains=within_budget(ensemble.chains, 2 * room, n_classes, expected_bytes))
+    calendar = tuple(column for column in ensemble.derived if isinstance(column, CalendarPart))
+    wholes = [column for column in ensemble.derived if isinstance(column, WholeNumbers)]
+    drawing = Drawn.learn(
+        singles.encoding, singles.classes, calendar, tuple(own.feature for own in wholes), census, added.bags
+    )
+    counting = chain_counting(ensemble, singles, n_added)
+    tallies, drawn = yield from together(state_of(counting), drawing)
+    check_same_rows(added, tallies.singles, same_values=tallies.singles.encoding == singles.encoding)
+
+    pairs = zip(ensemble.chains, counting.cell_counts(tallies), strict=True)
+    chains = tuple(plus(chain, more, n_classes) for chain, more in pairs)
+    ensemble = replace(ensemble, chains=within_budget(chains, room, n_classes))
+    if n_added < _FEWEST_ROWS or n_classes == 1 or not (ensemble.chains or bags):
+        return ensemble
+    observations = Observations.of(drawn.rows([*wholes]), singles.encoding.sizes, ensemble.units)
+    memory = min(n_before, _MEMORY if _n_links(ensemble) == n_links else _PRUNED_MEMORY)
+    text = SampledText.of(
+        replace(singles.empty(), bags=bags), ensemble.units, ensemble.text_weights, observations.rows.texts
+    )
+    return _reweighed(ensemble, observations, text, memory, n_added / (n_added + n_before), alpha)
+
+
+def _reweighed(
+    ensemble: Ensemble, observations: Observations, text: SampledText | None, memory: int, least: float, alpha: float
+) -> Ensemble:
+    """Move the weights toward those that suit the new rows, by their share of the evidence and by `least` at least.
+
+    The examples take their prior from the new rows, so a mere change in the classes' shares moves nothing.
+    """
+    rows, chains = observations.rows, ensemble.chains
+    columns = np.array([*dict.fromkeys(chain.links.views[0].column for chain in chains)], np.int64)
+    n_major = int(np.searchsorted(np.cumsum([len(chain.links) for chain in chains]), _MAX_WEIGHTS, side="right"))
+    with parallel_map(len(rows)) as map_:
+        examples = Examples.of(observations, columns, text)
+        weighing = Weighing(examples, rows.codes.take(examples.chosen, axis=1), alpha, map_)
+        fitted, bias, text_weights = weighing.fit(chains, ensemble.bias, n_major, is_update=True)
+    n_new = min(examples.n_independent.sum(), _MEMORY)
+    share = max(least, n_new / (n_new + memory))
+    chains = tuple(
+        replace(old, weights=old.weights + share * (new.weights - old.weights))
+        for old, new in zip(chains, fitted, strict=True)
+    )
+    text_weights = ensemble.text_weights + share * (text_weights - ensemble.text_weights)
+    return replace(
+        ensemble, chains=chains, bias=ensemble.bias + share * (bias - ensemble.bias), text_weights=text_weights
+    )
+
+
+def _n_links(ensemble: Ensemble) -> int:
+    return sum(len(chain.links) for chain in ensemble.chains)
