@@ -113,6 +113,8 @@ def parse_any_scalar(value: Any) -> Value:
 
 def _parse_undeclared(value: Any) -> Value:
     """Dask declares no type for a column of Python objects. This one held no text."""
+    if isinstance(value, str) and value[4:5] == "-":  # and so is no number, although "20240301" is ISO 8601 too
+        return _parse_moment(value)
     for type_, parse in ((date, _parse_moment), (time, _parse_time), (timedelta, _parse_duration)):
         if isinstance(value, type_):
             return parse(value)
