@@ -16,7 +16,7 @@ import distbayes
 from distbayes import A2DEClassifier, AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier
 from distbayes.core.export import forms, tables
 
-from .awkward_columns import fitted_and_served
+from .awkward_columns import fitted_and_served, with_derived_columns
 from .helpers import COUNT_BASED, ROOT, discrete_table, mixed_table
 from .test_cli import call
 
@@ -96,6 +96,15 @@ def test_hashed_tables_and_rows_without_parents(model, path):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 150, (500, 1)) + rng.integers(0, 2, (500, 5)), rng.integers(0, 2, 500)
     assert_same_results(model.set_params(n_bins=None).fit(X, y), np.where(rng.random(X.shape) < 0.2, -1, X), path)
+
+
+@pytest.mark.parametrize("handle_unknown", ["ignore", "error"])
+def test_the_calendar_and_whole_numbers_of_weighted_kdb(handle_unknown, path):
+    train, served = with_derived_columns()
+    model = distbayes.WeightedKDBClassifier(handle_unknown=handle_unknown).fit(train, "label")
+    derived = model.model_.form().derived
+    assert {getattr(own, "part", "whole") for own in derived} == {"hour", "weekday", "month", "whole"}
+    assert_same_results(model, served, path)
 
 
 def test_the_inputs_are_the_raw_columns(path):

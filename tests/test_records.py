@@ -1,6 +1,7 @@
 """Dicts and lists of dicts are scored as the same rows are in a table."""
 
 import json
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from scipy import sparse
 
 from distbayes import KDBClassifier, MultinomialNB, NaiveBayesClassifier, WeightedKDBClassifier
 
-from .awkward_columns import fitted_and_served
+from .awkward_columns import fitted_and_served, with_derived_columns
 from .helpers import dask_frame, environment, every_classifier, mixed_table
 
 TRAIN, NEW = mixed_table(600), mixed_table(60, seed=5)
@@ -90,6 +91,17 @@ def test_values_get_the_codes_that_they_get_in_columns(tables, n_bins, max_categ
     train, served = tables
     model = NaiveBayesClassifier(n_bins=n_bins, max_categories=max_categories).fit(train, np.arange(len(train)) % 2)
     np.testing.assert_array_equal(model.predict_log_proba(served.to_pylist()), model.predict_log_proba(served))
+
+
+def test_the_calendar_and_whole_numbers_of_weighted_kdb():
+    train, served = with_derived_columns()
+    model = WeightedKDBClassifier().fit(train, "label")
+    expected, size = model.predict_proba(served), len(pickle.dumps(model.model_))
+    np.testing.assert_array_equal(model.predict_proba(as_json(served)), expected)
+    shipped = pickle.dumps(model.model_)  # as it would go to workers afterwards
+    assert len(shipped) < size + 500
+    model.model_ = pickle.loads(shipped)
+    np.testing.assert_array_equal(model.predict_proba(as_json(served)), expected)
 
 
 def test_every_spelling_of_missing(model):
