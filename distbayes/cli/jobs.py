@@ -69,7 +69,7 @@ def predict(
     results: Output, model_file: str, data: str, keep: list[str] | None, output: PredictionsOutput, run: Run
 ) -> None:
     with engine_for(run) as engine, showing(not run.quiet):
-        rows = engine.open(data, results.schema)
+        rows = engine.open(data)
         output.check([model_file, *rows.locations])
         features = features_of(rows.source, "the model", results.schema, [])
         kept = list(dict.fromkeys(keep or rows.columns))
@@ -99,7 +99,7 @@ def update(
         )
     steps = [(estimator.partial_fit, data) for data in add] + [(estimator.forget, data) for data in forget]
     with engine_for(run) as engine:
-        opened = [engine.open(data, before.encoding.schema) for _, data in steps]
+        opened = [engine.open(data) for _, data in steps]
         output.check([model_file, *(location for rows in opened for location in rows.locations)])
         for (step, data), rows in zip(steps, opened, strict=True):
             weight_before = estimator._model.counts.totals.weight

@@ -65,7 +65,7 @@ def drift(
     if level is not None and not 0 <= level < math.inf:
         raise ValueError(f"--fail-above must be 0 or more, not {level}.")
     with engine_for(run) as engine:
-        report = estimator.drift(engine.open(data, estimator._model.schema).source, weight or None)
+        report = estimator.drift(engine.open(data).source, weight or None)
     print(_json(report.to_dict()) if as_json else report)
     if drifted := [] if level is None else report.drifted(level):
         print(printable(f"The PSI is above {level} for {', '.join(drifted)}."), file=sys.stderr)
@@ -82,7 +82,7 @@ def evaluate(
     run: Run,
 ) -> None:
     with engine_for(run) as engine:
-        source = engine.open(data, estimator._model.schema).source
+        source = engine.open(data).source
         evaluation = estimator.evaluate(source, label or estimator._model.counts.classes.name, weight or None)
     if goal is None:
         print(_json(evaluation.to_dict()) if as_json else evaluation)
