@@ -3,11 +3,13 @@
 import numpy as np
 from numpy import uint64
 
+from .intrinsics import load_word
 from .jit import inlined, kernel
 
 MISSING = uint64(0x6D697373696E6721)
 _FIRST, _SECOND = uint64(0xBF58476D1CE4E5B9), uint64(0x94D049BB133111EB)  # of SplitMix64
 _FNV_BASIS, _FNV_PRIME = uint64(0xCBF29CE484222325), uint64(0x100000001B3)
+_LONG = 24
 
 
 @inlined
@@ -35,7 +37,10 @@ def words_of_floats(values: np.ndarray, bits: np.ndarray, out: np.ndarray) -> No
 @kernel
 def words_of_strings(offsets: np.ndarray, data: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(offsets) - 1):
-        word = _FNV_BASIS
-        for position in range(offsets[r], offsets[r + 1]):
+        word, start, end = _FNV_BASIS, offsets[r], offsets[r + 1]
+        while end - start >= _LONG:  # eight bytes a step, for all but the end of a long text
+            word = (word ^ load_word(data, start)) * _FIRST
+            word, start = word ^ (word >> uint64(32)), start + 8
+        for position in range(start, end):
             word = (word ^ uint64(data[position])) * _FNV_PRIME
         out[r] = word
