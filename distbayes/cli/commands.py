@@ -20,7 +20,7 @@ from .options import (
 )
 
 app = typer.Typer(
-    help="Bayesian network classifiers for partitioned parquet.",
+    help="Bayesian network classifiers for data in files and on clusters.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,7 +29,9 @@ app = typer.Typer(
 DRIFTED = 3  # the exit code; 1 is an error, and 2 a mistake in the options
 
 Kind: Any = Literal[tuple(MODELS)]
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A parquet file, folder or quoted glob, local or a URL.")]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="Parquet or CSV (a file, folder or quoted glob), or a Delta table.")
+]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, local or a URL.")]
 Label = Annotated[str | None, option("The label, if it is not the column that was fitted.", metavar="COL")]
 Weight = Annotated[str | None, option("A column of weights, which are frequencies.", metavar="COL")]

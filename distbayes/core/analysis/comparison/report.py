@@ -66,7 +66,9 @@ class Comparison:
         rows = pd.concat([self.table, self.base_rate.to_frame().T])
         shown = {name: [*map("{:.4f} ± {:.4f}".format, rows[name], rows[f"{name}_std"])] for name in METRICS}
         text = pd.DataFrame(shown, [*map(printable, rows.index)]).to_string()
-        return f"{self.folds['fold'].nunique()} folds, {printable(self.method)}\n\n{text}"
+        is_beaten = self.table["log_loss"].min() < self.base_rate["log_loss"]
+        verdict = "" if is_beaten else "\n\nNo model's log-loss beats the base rate's."
+        return f"{self.folds['fold'].nunique()} folds, {printable(self.method)}\n\n{text}{verdict}"
 
 
 def _summarised(folds: pd.DataFrame) -> pd.Series:
