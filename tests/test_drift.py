@@ -149,6 +149,7 @@ def test_fingerprints_depend_on_values_alone_and_never_change():
     assert of([1, -2, None], pa.int8()) == of([1.0, -2.0, np.nan], pa.float32())
     assert of(["x", "a", None])[1:] == fingerprints([canonical(pa.array(["a", None]).dictionary_encode())]).tolist()
     assert of([7, 0.5]) + of(["agent"]) == [1061589396743847150, 16840384770399929134, 10049808199551617376]
+    assert of(["agent" * 9]) == [11800477205341725248]
 
 
 @pytest.fixture(scope="module")
