@@ -12,20 +12,16 @@ from hypothesis import HealthCheck, settings
 
 from distbayes import AODEClassifier
 
-from .helpers import ROOT, SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
+from .helpers import SPARK_ENVIRONMENT, SPARK_SETTINGS, dask_frame, write_parts
+from .spark.settings import QUICK_SPARK
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
-# The tests' JVMs are too short-lived to repay the optimising compiler, and their jobs too small for many partitions.
-os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-QUICK_SPARK = {
-    "spark.sql.shuffle.partitions": "4",
-    "spark.python.daemon.module": "tests.spark_daemon",
-    "spark.executorEnv.PYTHONPATH": str(ROOT),
-}
+# The tests' JVMs are too short-lived to repay the optimising compiler.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @pytest.fixture(scope="session")

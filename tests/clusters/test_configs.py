@@ -14,6 +14,7 @@ from distributed import Security
 import distbayes
 
 from ..helpers import ROOT, assert_same_model, cut_up, mixed_table, write_parts
+from ..spark.settings import QUICK_SPARK
 from .processes import free_port, output_of, running, wait_for_port
 
 CONFIGS = ROOT / "cluster_configs"
@@ -65,7 +66,8 @@ def test_standalone_spark_sends_the_driver_one_table(tmp_path):
     table = table.append_column("label", [rng.integers(0, 2, len(table))])
     data = write_parts(tmp_path / "data", cut_up(table, *range(31_250, len(table), 31_250)))
     limits = "spark.driver.maxResultSize 8m", "spark.default.parallelism 64", "spark.ui.enabled false"
-    (tmp_path / "spark-defaults.conf").write_text("\n".join(["spark.authenticate.secret s3", *limits]))  # the site's
+    site = "spark.authenticate.secret s3", *limits, *map(" ".join, QUICK_SPARK.items())
+    (tmp_path / "spark-defaults.conf").write_text("\n".join(site))
     cluster = {
         "HOST": "127.0.0.1",
         "MASTER": f"127.0.0.1:{port}",

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 import distbayes
 from distbayes.spark import AODEClassifier, KDBClassifier
+from distbayes.spark.backend.pieces import cached
 
 from ..helpers import assert_same_model, cut_up, mixed_table, write_parts
 
@@ -54,6 +55,14 @@ def test_a_failed_fit_releases_its_rows(spark, watched, params, message):
     with pytest.raises(ValueError, match=message):
         KDBClassifier(featuresCols=["income", "shop"], **params).fit(watched)
     assert n_cached(spark) == before
+
+
+def test_equal_fits_at_once_do_not_release_each_other_s_rows(spark, watched, tmp_path):
+    with cached(watched) as ours:
+        with cached(watched):
+            ours.count()
+        ours.count()
+    assert len(list(tmp_path.glob("read-*"))) == 2
 
 
 def test_a_session_with_no_cache_recomputes(watched, monkeypatch):

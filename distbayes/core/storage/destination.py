@@ -81,7 +81,10 @@ class Destination:
         """Make this folder and those above it, but never a bucket: a mistyped name must be an error."""
         top = "/" * self.path.startswith("/") + self.path.lstrip("/").partition("/")[0]
         if self.is_local or (not self.is_object_store and self.filesystem.exists(top)):
-            self.filesystem.makedirs(self.path, exist_ok=True)
+            try:
+                self.filesystem.makedirs(self.path, exist_ok=True)
+            except FileExistsError:
+                raise NotADirectoryError(f"{self.path!r} is not a folder") from None
 
     @contextmanager
     def create(self, permissions: Permissions | None) -> Iterator[IO[bytes]]:

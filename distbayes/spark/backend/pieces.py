@@ -6,11 +6,13 @@ from contextlib import contextmanager, suppress
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
+from uuid import uuid4
 
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 Records = Iterator[pa.RecordBatch]
 
@@ -67,6 +69,8 @@ def _joined(pieces: Iterable[Piece]) -> Iterator[bytes]:
 @contextmanager
 def cached(pieces: DataFrame) -> Iterator[DataFrame]:
     """Keep the rows on the executors' disks for the length of the block. Spark recomputes any that are lost."""
+    # Spark shares a cache between equal plans, so one of two fits in threads would release the other's rows.
+    pieces = pieces.where(F.lit(uuid4().hex).isNotNull())
     with suppress(PySparkException):  # a serverless session has no cache, and so recomputes them all
         pieces.persist(StorageLevel.DISK_ONLY)
     try:
