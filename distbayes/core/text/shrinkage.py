@@ -47,7 +47,7 @@ class ShrunkenTokens:
         per_class = counts.sum(axis=0) + 1
         pseudocounts = _PSEUDOCOUNT * per_class / per_class.sum()
         values = np.zeros((len(counts) + 1, len(self.classes)))
-        np.log1p(counts / pseudocounts, out=values[:-1], where=counts > 0)
+        np.log1p(counts / pseudocounts, out=values[:-1])
         return _Estimates(counts, pseudocounts, values)
 
     @cached_property
