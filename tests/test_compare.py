@@ -108,6 +108,12 @@ def test_time_trains_on_the_past(spelling):
     assert repr(result).startswith("3 folds, by month")
 
 
+def test_the_most_folds():
+    result = compare(QUICK[:1], TABLE.select(["income", "label"]), "label", folds=100)
+    assert result.folds["test_rows"].sum() == len(TABLE)
+    assert (result.folds["training_rows"] + result.folds["test_rows"] == len(TABLE)).all()
+
+
 def test_arrays_of_times_and_groups():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(600, 2)), rng.integers(0, 2, 600)

@@ -27,7 +27,7 @@ from .classifiers import estimator_type
 from .counts import CountClassifier
 from .inputs import dataset_of, require_named
 
-MAX_FOLDS = 100
+MAX_FOLDS = 100  # a row's block must fit a byte
 USUALLY_COMPARED = ("weighted-kdb", "nb", "tan", "kdb", "aode")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...contracts.aggregate import Aggregate, Joined, merge_all
-from ...data.batch import Batch, width_of
+from ...data.batch import Batch, rows_of, width_of
 from ...encoding.encoding import Encoding
 from .splits import Blocks, Split
 
@@ -57,12 +57,12 @@ class SharedPass:
     def fold(self, states: Parts, batch: Batch) -> Parts:
         if not len(batch):
             return states
-        row_blocks = self.split.blocks_of(batch)
+        by_block = _RowsByBlock(batch, self.split)
         for blocks, positions in self._parts_by_blocks.items():
-            chosen = np.isin(np.arange(self.split.n_blocks), list(blocks))[row_blocks]
-            if not chosen.any() or all(_is_put_off(states, position) for position in positions):
+            if all(_is_put_off(states, position) for position in positions) or not len(
+                rows := by_block.rows_in(blocks)
+            ):
                 continue
-            rows = replace(batch, totals=replace(batch.totals, unlabelled=0)) if chosen.all() else batch.where(chosen)
             for position in (own for own in positions if not _is_put_off(states, own)):
                 aggregate, features, _ = self.parts[position]
                 state = part.state if (part := states.get(position)) else aggregate.empty()
@@ -86,6 +86,26 @@ class SharedPass:
             last = max(own for own in others if sizes[own] >= largest / 4)
             states[last] = None
             del sizes[last]
+
+
+class _RowsByBlock:
+    """A batch sorted by block, twice over. The blocks of every fold are then one slice, which costs no copy."""
+
+    def __init__(self, batch: Batch, split: Split) -> None:
+        blocks = split.blocks_of(batch).astype(np.uint8)
+        order, self._n_blocks = np.tile(np.argsort(blocks, kind="stable"), 2), split.n_blocks
+        self._starts = np.cumsum([0, *np.tile(np.bincount(blocks, minlength=split.n_blocks), 2)])
+        features = batch.features
+        self._features = features[order] if isinstance(features, np.ndarray) else [own.take(order) for own in features]
+        self._labels, self._label_type = batch.labels.take(order), batch.label_type
+        self._weights = None if batch.weights is None else batch.weights[order]
+
+    def rows_in(self, blocks: Blocks) -> Batch:
+        """The blocks must be consecutive, where the first follows the last."""
+        first = next((block for block in blocks if (block - 1) % self._n_blocks not in blocks), 0)
+        rows = slice(int(self._starts[first]), int(self._starts[first + len(blocks)]))
+        weights = None if self._weights is None else self._weights[rows]
+        return Batch.of(rows_of(self._features, rows), self._labels[rows], self._label_type, weights)
 
 
 def _is_put_off(states: Parts, position: int) -> bool:
