@@ -33,9 +33,11 @@ def run_blocks(page, **names):
         exec(block, names)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/dask.md", "docs/files.md", "docs/daily-work.md", "docs/model-file.md"]
-)
+RUN_ELSEWHERE = ("spark", "serving", "text")
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if "```python" in page.read_text()]
+
+
+@pytest.mark.parametrize("page", [page.relative_to(ROOT) for page in PAGES if page.stem not in RUN_ELSEWHERE], ids=str)
 def test_python_examples(page):
     run_blocks(page)
 

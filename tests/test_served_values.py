@@ -13,7 +13,7 @@ from distbayes import AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBa
 
 from .helpers import assert_same_model, every_classifier
 
-RATES = np.array([0.1, 0.2, 1 / 3, 0.7, 0.9])
+RATES = np.array([0.1, 0.2, 0.35, 0.7, 0.9])
 TIMES = {
     "dates or time stamps": pa.array(np.arange(60) * 10**9, pa.timestamp("ms")),
     "durations": pa.array(np.arange(60) * 10**9, pa.duration("ms")),
@@ -37,7 +37,14 @@ def test_a_float_is_the_same_in_either_width(widths, settings, container):
 def test_partitions_of_different_widths_share_their_categories(engine, max_categories):
     parts = [pa.table({"rate": RATES.astype(width), "label": [0, 1, 0, 1, 1]}) for width in ("f4", "f8")]
     model = engine.fit(NaiveBayesClassifier(categorical_features=["rate"], max_categories=max_categories), parts)
-    assert model.categories_["rate"].tolist() == [0.1, 0.2, 0.33333334, 0.7, 0.9][: 3 if max_categories == 3 else 5]
+    assert model.categories_["rate"].tolist() == [0.1, 0.2, 0.35, 0.7, 0.9][: 3 if max_categories == 3 else 5]
+
+
+def test_close_fractions_stay_apart_and_any_fraction_is_served_as_float32():
+    X, y = np.tile([1234567.1, 1234567.15, 48.858371, 48.858372, 1 / 3], 9)[:, None], np.tile(np.arange(5), 9)
+    for step in (1, -1):
+        model = NaiveBayesClassifier(n_bins=None).fit(X[::step], y[::step])
+        assert (model.score(X, y), model.predict(np.float32([[1 / 3]]))[0]) == (1, 4)
 
 
 @given(st.lists(st.integers(-(10**5), 10**5), min_size=3, max_size=20, unique=True), st.sampled_from(["auto", 4]))
@@ -98,7 +105,7 @@ def test_columns_are_matched_by_names_of_any_type(names):
     model = NaiveBayesClassifier().fit(X, y := X.iloc[:, 0] > 0)
     for order in ([2, 1, 0], [1, 2, 0]):
         assert model.score(X.iloc[:, order], y) == 1
-    assert model.score(X.to_numpy(), y) == 1
+    assert model.score(X.to_numpy(), y) == model.score(X.iloc[:, ::-1].assign(y=y, extra=0), "y") == 1
 
 
 def test_labels_with_the_same_index_in_another_order_are_warned_of():
@@ -150,6 +157,17 @@ def test_a_column_of_identifiers_changes_nothing(classifier, n_rows):
     expected = classifier().fit(X, y).predict_proba(X)
     for served in (tickets, "new " + tickets):
         np.testing.assert_allclose(model.predict_proba(served.join(X)), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_rows", [200, 5000, 20_000])
+def test_identifiers_change_nothing_under_heavy_weights(n_rows):
+    rng = np.random.default_rng(0)
+    y = rng.random(n_rows) < 0.03
+    X = pd.DataFrame({"a": rng.normal(size=n_rows) + 2 * y, "ticket": [f"t{row}" for row in range(n_rows)]})
+    with pytest.warns(UserWarning, match="'ticket' are too rare"):
+        model = AODEClassifier().fit(X, y, weights := np.where(y, 30, 1))
+    expected = AODEClassifier().fit(X[["a"]], y, weights).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-9)
 
 
 def test_a_common_value_among_identifiers_keeps_its_category():

@@ -43,7 +43,7 @@ def test_fit_keeps_no_rows_and_says_when_its_cuts_are_outgrown():
     model = NaiveBayesClassifier().fit(TABLE[:100].select(["income", "label"]), "label")
     assert model.n_kept_rows_ == 0
     with pytest.warns(UserWarning, match="chosen by fit on only 100 rows"):
-        model.partial_fit(TABLE[100:], "label")
+        streamed(model, cut_up(TABLE[100:], 400, 800, 1200))
 
 
 def test_a_stream_goes_on_after_saving(tmp_path):
@@ -52,6 +52,28 @@ def test_a_stream_goes_on_after_saving(tmp_path):
     model = distbayes.load(tmp_path / "model").partial_fit(TABLE[50:], "label", sample_weight=weights[50:])
     expected = KDBClassifier().fit(TABLE, "label", weights)
     np.testing.assert_allclose(model.predict_proba(HOLDOUT), expected.predict_proba(HOLDOUT), atol=1e-9)
+
+
+def test_kept_rows_can_be_dropped():
+    model = KDBClassifier().partial_fit(TABLE, "label").drop_kept_rows()
+    assert model.n_kept_rows_ == 0
+    assert_same_model(model, KDBClassifier().fit(TABLE, "label"), HOLDOUT)
+
+
+def test_a_stream_knows_values_whatever_their_width():
+    codes = np.tile([2**60 + 1, 2**60 + 2], 2)[:, None]
+    model = NaiveBayesClassifier().partial_fit(codes, np.int8([0, 1, 0, 1]))
+    model.partial_fit(codes.astype(np.uint64), [0, 1, 0, 300])
+    assert (model.classes_.tolist(), model.predict(codes[:2]).tolist()) == ([0, 1, 300], [0, 1])
+    rates = np.array([[0.1], [0.2], [0.3]])
+    assert NaiveBayesClassifier().partial_fit(rates, [0, 1, 1]).forget(np.float32(rates[2:]), [1]).n_kept_rows_ == 2
+
+
+def test_a_column_that_was_all_missing_takes_its_type_from_later_rows():
+    shops, y = pa.array(np.arange(2000) % 40).dictionary_encode(), np.arange(2000) % 2
+    model = NaiveBayesClassifier().partial_fit(pa.table({"shop": [np.nan] * 2000}), y)
+    model.partial_fit(pa.table({"shop": shops[:10]}), y[:10]).partial_fit(pa.table({"shop": shops}), y)
+    assert len(model.categories_["shop"]) == 40
 
 
 def test_kept_rows_are_copies():

@@ -1,7 +1,7 @@
 """What all the scikit-learn estimators share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -106,6 +106,11 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         model = self._to_update(self._model)
         with showing(self.progress):
             self.model_ = updates.checked(streams.shortened(model, self._rows(X, y, sample_weight)))
+        return self
+
+    def drop_kept_rows(self) -> Self:
+        """Drop the raw rows of a short stream, as before sharing its file. Its cuts and structure then stay."""
+        self.model_ = replace(self._model, kept_rows=None)
         return self
 
     def merge(self, other: Self) -> Self:

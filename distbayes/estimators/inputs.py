@@ -52,8 +52,10 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
 
 
 def _scan_of(paths: Any) -> Scan:
+    from ..dask.files import map_on_cluster
+
     try:
-        return open_scan(paths)
+        return open_scan(paths, map_files=map_on_cluster)
     except OSError as error:
         if isinstance(paths, list | tuple) and " " in str(paths[0]):
             error.add_note("A list of strings is taken as paths. To pass texts, make it a pandas Series.")
@@ -148,7 +150,7 @@ def unlabelled_dataset_of(source: Source, sample_weight: Any, estimator: str, fi
 
 def features_of(source: Source, estimator: str, fitted: Schema | None, taken: list[str]) -> list[str]:
     """The source's names for the features: matched by name where both sides have names, else by position."""
-    by_name = fitted is not None and ((fitted.named and source.named) or _are_numbers(fitted.names + source.columns))
+    by_name = fitted is not None and ((fitted.named and source.named) or _are_numbered(fitted, source))
     features = fitted.names if fitted and by_name else [name for name in source.columns if name not in taken]
     if source.named or by_name:
         require_columns(features, source.all_columns, "feature")
@@ -159,9 +161,9 @@ def features_of(source: Source, estimator: str, fitted: Schema | None, taken: li
     return features
 
 
-def _are_numbers(names: list[str]) -> bool:
+def _are_numbered(fitted: Schema, source: Source) -> bool:
     """Between two frames with integer names, those of pandas' default order are names like any others."""
-    return all(name.isdigit() for name in names)
+    return all(map(str.isdigit, fitted.names)) and any(map(str.isdigit, source.columns))
 
 
 def require_named(source: Source, names: list[str], role: str) -> None:

@@ -55,6 +55,7 @@ def dump_counts(counts: Counts) -> Document:
         "identifiers": encoding.identifiers,
         "bags": encoding.bags,
         "tokens": counts.bags and _dump_tokens(counts.bags, counts.classes),
+        "chosen_on": encoding.n_rows,
         "baselines": [{"feature": j} | asdict(baseline) for j, baseline in encoding.baselines.items()],
         "classes": _dump_values(counts.classes.categories.values),
         "totals": asdict(counts.totals),
@@ -84,7 +85,9 @@ def _load_encoding(document: Document, schema: Schema) -> Encoding:
     ensure(len(encoders) == len(set(schema.names)) == len(schema.names) and encoding.sizes.all(), "features")
     ensure(all(is_count(j, 0, len(encoders) - 1) for j in encoding.coarsened + encoding.identifiers + bags), "features")
     ensure(encoding == encoding.with_bags(bags), "features")
-    return replace(encoding, baselines=dict(_load_baseline(own, encoders) for own in document["baselines"]))
+    ensure(is_count(document["chosen_on"], 0), "totals")
+    baselines = dict(_load_baseline(own, encoders) for own in document["baselines"])
+    return replace(encoding, baselines=baselines, n_rows=document["chosen_on"])
 
 
 def _load_baseline(document: Document, encoders: tuple[Encoder, ...]) -> tuple[int, Baseline]:

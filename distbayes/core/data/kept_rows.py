@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from .batch import Batch, check_weights, column_of, width_of
 from .text import as_dictionary
-from .values import canonical, concatenate, holds_lists, holds_text, is_missing
+from .values import canonical, concatenate, holds_lists, holds_text, is_missing, widened_from_float32, wider_type
 
 MAX_ROWS, MAX_BYTES = 500_000, 256_000_000
 
@@ -89,7 +90,7 @@ def _concatenated(batches: Sequence[Batch]) -> Batch:
     return Batch.of(
         features=[_joined([column_of(batch.features, j) for batch in batches]) for j in range(width)],
         labels=_joined([batch.labels for batch in batches]),
-        label_type=batches[0].label_type,
+        label_type=reduce(wider_type, (batch.label_type for batch in batches)),
         weights=np.concatenate([*map(_weights, batches)]) if is_weighted else None,
     )
 
@@ -113,6 +114,8 @@ def _row_groups(batch: Batch) -> np.ndarray:
     for column in (*batch.features, batch.labels):
         column = pa.array(map(repr, column.to_pylist())) if holds_lists(column) else column  # Arrow hashes no lists
         column = column.dictionary_decode() if holds_text(column) else column  # which may list a value twice
+        if column.type == pa.float64():
+            column = pa.array(widened_from_float32(column.to_numpy(zero_copy_only=False)), from_pandas=True)
         codes = column.dictionary_encode().indices.cast(pa.int64()).fill_null(len(batch)).to_numpy()
         groups = np.unique(groups * (len(batch) + 1) + codes, return_inverse=True)[1]
     return groups

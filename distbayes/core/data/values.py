@@ -47,6 +47,16 @@ def value_type(type_: pa.DataType) -> pa.DataType:
     return value_type(type_.storage_type) if isinstance(type_, pa.BaseExtensionType) else type_
 
 
+def wider_type(left: pa.DataType, right: pa.DataType) -> pa.DataType:
+    """Which type batches that disagree settle on. Integers become floats in those that have nulls."""
+
+    def preference(type_: pa.DataType) -> tuple[bool, bool, int, str]:
+        bits = type_.bit_width if pa.types.is_primitive(type_) and type_ != pa.null() else 0
+        return type_ == pa.null(), pa.types.is_floating(type_), -bits, str(type_)
+
+    return min(left, right, key=preference)
+
+
 def time_kind(type_: pa.DataType) -> str | None:
     """Which sort of time a type holds, in words, or None if it holds none. All sorts are counted in microseconds."""
     return _TIME_KINDS.get(type_.id)
@@ -122,7 +132,8 @@ def concatenate(chunks: list[pa.Array]) -> pa.Array:
     types = {chunk.type for chunk in chunks}
     type_ = max(types, key=lambda type_: _WIDENING.index(type_) if type_ in _WIDENING else len(_WIDENING))
     if {pa.int64(), pa.uint64()} <= types:
-        type_ = pa.float64()  # as NumPy has it
+        is_signed = any(chunk.type == pa.int64() and (pc.min(chunk).as_py() or 0) < 0 for chunk in chunks)
+        type_ = pa.float64() if is_signed else type_  # as NumPy has it
     return pa.concat_arrays([chunk if chunk.type == type_ else chunk.cast(type_, safe=False) for chunk in chunks])
 
 
@@ -220,17 +231,18 @@ def simplest(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if all_whole(values) and (abs(values) < 2.0**63).all() else values + 0.0
 
 
-def in_single_precision(values: np.ndarray) -> np.ndarray:
-    """Fractions as the short decimals that their float32 values stand for, so that either width is one category.
+def widened_from_float32(values: np.ndarray) -> np.ndarray:
+    """Each fraction that a float32 holds exactly, as the short decimal that it stands for: 0.1, not 0.10000000149.
 
-    Whole numbers stay exact, since identifiers often arrive as floats.
+    Other fractions need all their digits, and whole numbers stay exact since identifiers often arrive as floats.
     """
     if values.dtype.kind != "f":
         return values
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
-    fractions, values = narrow != np.floor(narrow), values.copy()
-    values[fractions] = pa.array(narrow[fractions]).cast(pa.string()).cast(pa.float64()).to_numpy()
+    chosen, values = (narrow == values) & (narrow != np.floor(narrow)), values.copy()
+    encoded = pa.array(narrow[chosen]).dictionary_encode()
+    values[chosen] = encoded.dictionary.cast(pa.string()).cast(pa.float64()).take(encoded.indices).to_numpy()
     return values
 
 
@@ -245,7 +257,7 @@ def vocabulary(column: pa.Array) -> np.ndarray:
     missing = is_missing(column)
     distinct = _distinct(numbers(column) if missing is None else numbers(column)[~missing])
     if not all_whole(distinct):
-        distinct = _distinct(in_single_precision(distinct))
+        distinct = _distinct(widened_from_float32(distinct))
     return simplest(distinct.astype(dtype_of(column), copy=False))
 
 

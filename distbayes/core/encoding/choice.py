@@ -11,7 +11,7 @@ from .cuts import quantile_cuts, ranked_cuts
 from .encoders import UNCUT, Categories, Encoder, Intervals
 from .policy import Policy
 
-_RARE, _COMMON = 5, 10  # observations: fewer than the first make a value rare, and the second is past all chance
+_RARE, COMMON = 5, 10  # observations: fewer than the first make a value rare, and the second is past all chance
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class CategoricalColumn:
     def encoder(self, policy: Policy, feature: int, cap: int) -> Encoder:
         kept = int(min(policy.max_categories(cap), len(self.ranked)))
         if policy.pools_identifiers and self._holds_identifiers():
-            kept = min(kept, int((self.counts >= _COMMON * (1 - 1e-9)).sum()))  # such as "guest"
+            kept = min(kept, int((self.counts >= COMMON * (1 - 1e-9)).sum()))  # such as "guest"
         pooled = kept < len(self.ranked) or not self.complete
         return Categories(simplest(np.sort(self.ranked[:kept])), pooled, self.missing)
 

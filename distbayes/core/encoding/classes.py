@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.batch import Batch
-from ..data.values import NO_VALUES, all_whole, in_own_type, naming, value_type
+from ..data.values import NO_VALUES, all_whole, in_own_type, naming, value_type, wider_type
 from .encoders import Categories, check_kind, encode
 
 MAX_CLASSES = 10_000
@@ -69,7 +69,7 @@ class Classes:
     def union(self, other: Self) -> Self:
         with naming(self.name):
             categories = self.categories.union(other.categories)
-        return type(self)(self.name, min(self.type, other.type, key=_preference), categories)
+        return type(self)(self.name, wider_type(self.type, other.type), categories)
 
     def among(self, others: Self) -> tuple[Self, np.ndarray]:
         """Those of these classes that are among the others, and which they are."""
@@ -78,9 +78,3 @@ class Classes:
 
     def codes_in(self, wider: Self) -> np.ndarray:
         return self.categories.codes_in(wider.categories)
-
-
-def _preference(type_: pa.DataType) -> tuple[bool, bool, int, str]:
-    """Which type partitions that disagree settle on. Integers become floats in those that have nulls."""
-    bits = type_.bit_width if pa.types.is_primitive(type_) and type_ != pa.null() else 0
-    return type_ == pa.null(), pa.types.is_floating(type_), -bits, str(type_)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ..data.values import all_whole, in_single_precision
+from ..data.values import all_whole, widened_from_float32
 from ..kernels.entropy import TIE, best_mdl_cut
 
 MAX_BINS = 64
@@ -66,7 +66,7 @@ def as_shown(cuts: np.ndarray) -> np.ndarray:
     """For people: 0.15, rather than the least number that float32 rounds to 0.15."""
     with np.errstate(over="ignore", invalid="ignore"):
         narrow = cuts.astype(np.float32)
-        return np.where(_least_rounding_to(narrow) == cuts, in_single_precision(narrow.astype(np.float64)), cuts)
+        return np.where(_least_rounding_to(narrow) == cuts, widened_from_float32(narrow.astype(np.float64)), cuts)
 
 
 def _least_rounding_to(narrow: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ from ..data.values import (
     time_kind,
     union,
     vocabulary,
+    widened_from_float32,
 )
 from ..kernels.coding import TILE, encode_by_table, encode_numbers, overwrite, translate
 from ..kernels.jit import read_only
@@ -93,13 +94,18 @@ class Categories(_Searched):
         with np.errstate(over="ignore"):
             return self.values.astype(np.float32)
 
-    def match_other_widths(self, values: np.ndarray, codes: np.ndarray) -> None:
-        """Give a fraction that equals no category the code of the one that it equals as a float32."""
+    def match_other_widths(self, values: np.ndarray, codes: np.ndarray, is_counting: bool) -> None:
+        """Give a fraction that equals no category the code of the one that it equals as a float32.
+
+        While counting, only a float32 is matched, and only to its own decimal. Otherwise which of two close values
+        became a category would depend on the order of the rows.
+        """
         missed = np.flatnonzero(codes == self.other_code)
         with np.errstate(over="ignore"):
-            narrow = values[missed].astype(np.float32)
-        nearest = np.minimum(self._as_float32.searchsorted(narrow), len(self.values) - 1)
-        found = (self._as_float32[nearest] == narrow) & (narrow != np.floor(narrow))
+            wanted = widened_from_float32(values[missed]) if is_counting else values[missed].astype(np.float32)
+        known = self.values if is_counting else self._as_float32
+        nearest = np.minimum(known.searchsorted(wanted), len(known) - 1)
+        found = (known[nearest] == wanted) & (wanted != np.floor(wanted))
         codes[missed[found]] = nearest[found]
 
     def including(self, column: pa.Array) -> Self:
@@ -197,7 +203,7 @@ class NumberRules:
         encode_numbers(read_only(matrix), self.rules, self.edges, tile, ranks, out)
 
 
-def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
+def encode(encoder: Encoder, column: pa.Array, out: np.ndarray, is_counting: bool = False) -> None:
     """Write the codes of a canonical column to `out`."""
     if holds_text(column) and isinstance(encoder, Categories) and encoder.values.dtype == object:
         codes = np.empty(len(column.dictionary) + 1, out.dtype)
@@ -210,7 +216,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray) -> None:
         else:
             encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
         if has_fractions(encoder):
-            encoder.match_other_widths(values, out)
+            encoder.match_other_widths(values, out, is_counting)
         if column.null_count:
             overwrite(is_missing(column), missing_code(encoder), out)
     else:

@@ -40,6 +40,7 @@ class Encoding:
     identifiers: tuple[int, ...] = ()  # the features in which no value recurs enough to be a category
     bags: tuple[int, ...] = ()  # the features of text, lists or counts, which a term of their own scores
     baselines: Mapping[int, Baseline] = field(default_factory=dict, compare=False)  # by feature, for drift
+    n_rows: int = field(default=0, compare=False)  # on which its cuts and pooling were chosen, if it has any
 
     @classmethod
     def blank(cls, schema: Schema) -> Self:
@@ -81,7 +82,7 @@ class Encoding:
     def for_records(self) -> RecordEncoder:
         return RecordEncoder(self.schema, self.encoders, self.bags)
 
-    def encode(self, features: Features) -> np.ndarray:
+    def encode(self, features: Features, is_counting: bool = False) -> np.ndarray:
         """The codes, one row of them per feature."""
         if isinstance(features, Records):
             return self.for_records.encode(features)
@@ -96,7 +97,7 @@ class Encoding:
         for j in singly:
             with naming(self.schema.names[j]):
                 check_kind(self.encoders[j], self._value_types[j], column := column_of(features, j))
-                encode(self.encoders[j], column, codes[j])
+                encode(self.encoders[j], column, codes[j], is_counting)
         return codes
 
     def _matrix_plan(self, dtype: np.dtype) -> tuple[list[NumberRules], list[int]]:
@@ -127,11 +128,11 @@ class Encoding:
             n_rows = length_of(features)
             spread = np.arange(0, n_rows, -(-n_rows // 1024))  # a sample usually shows every value
             encoding = self._including(features, dict.fromkeys(range(len(self.encoders)), spread), admit)
-        codes = encoding.encode(features)
+        codes = encoding.encode(features, is_counting=True)
         if (unseen := encoding.unseen(codes)).any():
             rows = {j: np.flatnonzero(codes[j] == encoding.sizes[j]) for j in np.flatnonzero(unseen).tolist()}
             encoding = encoding._including(features, rows, admit)
-            codes = encoding.encode(features)
+            codes = encoding.encode(features, is_counting=True)
         return encoding, codes
 
     def _including(self, features: Features, rows: dict[int, np.ndarray], admit: Admit) -> Self:

@@ -1,10 +1,14 @@
 """From a profile to a description of each column, with a closer look at whatever the profile left in doubt."""
 
+from dataclasses import replace
+
 import numpy as np
+import pyarrow as pa
 
 from ..contracts.aggregate import Learner
+from ..data.text import is_text, large
 from ..data.values import NO_VALUES
-from ..encoding.choice import CategoricalColumn, ColumnProfile, NumericColumn, UncutColumn
+from ..encoding.choice import COMMON, CategoricalColumn, ColumnProfile, NumericColumn, UncutColumn, is_nearly_unique
 from ..encoding.policy import Policy
 from ..profiling.frequencies import Among
 from ..profiling.histogram import Histogram, Within
@@ -45,7 +49,32 @@ def describe_columns(profile: Profile, policy: Policy, refine_cuts: bool) -> Lea
                 if not recounted and summary.error and len(candidates := summary.candidates(total)):
                     focus[j] = Among(candidates)
         if not focus:
-            return columns
+            return (yield from _without_heavy_identifiers(columns, profile, policy)) if profile.is_weighted else columns
         closer = yield Profiling(policy, focus)
         check_same_rows(profile, closer)
         summaries, recounted = closer.summaries, True
+
+
+def _without_heavy_identifiers(
+    columns: list[ColumnProfile], profile: Profile, policy: Policy
+) -> Learner[list[ColumnProfile]]:
+    """One heavy row makes its identifier look like a common value. So doubtful columns are counted again, by rows."""
+    doubtful = {
+        j: own
+        for j, own in enumerate(columns)
+        if isinstance(own, CategoricalColumn)
+        and len(own.ranked)
+        and (not own.complete or is_nearly_unique(len(own.ranked), profile.totals.rows / 4))
+    }
+    if not doubtful or not policy.pools_identifiers:
+        return columns
+    values = {j: pa.array(own.ranked) for j, own in doubtful.items()}
+    focus: dict[int, Focus] = {j: Among(large(own) if is_text(own.type) else own) for j, own in values.items()}
+    by_rows = yield Profiling(policy, focus, ignores_weights=True)
+    check_same_rows(profile, by_rows)
+    for j, own in doubtful.items():
+        ranked, n_rows = by_rows.summaries[j].ranked(profile.totals.rows)
+        if n_rows[n_rows > 1].sum() < (n_rows.sum() if own.complete else profile.totals.rows) / 4:
+            kept = np.isin(own.ranked, ranked[n_rows >= COMMON])
+            columns[j] = replace(own, ranked=own.ranked[kept], counts=own.counts[kept], complete=False)
+    return columns

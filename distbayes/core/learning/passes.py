@@ -102,8 +102,8 @@ class Surveyed:
             self._columns = yield from describe_columns(profile, policy, self._refine_cuts)
         encoders = tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns))
         identifiers = tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
-        baselines = baselines_of(profile, encoders)
-        return Encoding(policy.schema, encoders, identifiers=identifiers, baselines=baselines).with_bags(self._text)
+        encoding = Encoding(policy.schema, encoders, identifiers=identifiers, n_rows=profile.totals.rows)
+        return replace(encoding, baselines=baselines_of(profile, encoders)).with_bags(self._text)
 
 
 def _may_hold_identifiers(counts: Counts, policy: Policy) -> bool:
@@ -111,5 +111,6 @@ def _may_hold_identifiers(counts: Counts, policy: Policy) -> bool:
     if not policy.pools_identifiers or not is_nearly_unique(counts.encoding.sizes.max(), n_observations=0):
         return False
     tables = zip(counts.encoding.encoders, counts.singles().unpacked(), strict=True)
+    totals = counts.totals
     present = (table[: len(encoder.edges)] for encoder, table in tables)
-    return any(is_nearly_unique(len(table), table.sum() / counts.totals.unit) for table in present)
+    return any(is_nearly_unique(len(table), min(table.sum() / totals.unit, totals.rows)) for table in present)

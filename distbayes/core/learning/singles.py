@@ -22,7 +22,7 @@ def singles_from_profile(profile: Profile, counting: Counting) -> Counts | None:
     for j, (encoder, table) in enumerate(zip(encoding.encoders, tables.unpacked(), strict=True)):
         if found := exact.get(j):
             values, counts = found
-            encode(encoder, canonical(values), codes := np.empty(len(values), encoding.code_type))
+            encode(encoder, canonical(values), codes := np.empty(len(values), encoding.code_type), is_counting=True)
             np.add.at(table, codes, counts.astype(table.dtype))
         if j in profile.missing:
             table[missing_code(encoder)] = profile.missing[j]

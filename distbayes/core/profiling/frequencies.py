@@ -13,11 +13,11 @@ from ..data.values import (
     concatenate,
     dtype_of,
     holds_text,
-    in_single_precision,
     is_missing,
     mixed_kinds,
     numbers,
     simplest,
+    widened_from_float32,
 )
 from ..kernels.counting import add_rows
 from .tallies import tallied
@@ -50,7 +50,7 @@ class Frequencies:
         else:
             index, raw = KeyIndex(), numbers(column)
             indices = index.add(raw.view(np.int64))
-            distinct = in_single_precision(index.keys.view(raw.dtype) + 0)  # adding turns -0.0 into 0.0
+            distinct = widened_from_float32(index.keys.view(raw.dtype) + 0)  # adding turns -0.0 into 0.0
             values = pa.array(distinct.astype(dtype_of(column)))
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
@@ -130,6 +130,6 @@ class Among:
 
     def __call__(self, column: pa.Array) -> np.ndarray:
         if not holds_text(column):
-            return np.isin(in_single_precision(numbers(column)), numbers(self.values))
+            return np.isin(widened_from_float32(numbers(column)), numbers(self.values))
         wanted = pc.is_in(column.dictionary, self.values).to_numpy(zero_copy_only=False)
         return np.append(wanted, False)[dictionary_indices(column)]

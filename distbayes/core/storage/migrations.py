@@ -10,7 +10,7 @@ def upgrade_format_1(document: Document) -> None:
     """Format 1 took every weight as a frequency and every naive time as UTC, and had no identifiers or baselines."""
     counts, totals = document["counts"], document["counts"]["totals"]
     totals["absolute"], counts["identifiers"] = totals["weight"] < totals["rows"], []
-    counts["baselines"] = []
+    counts["baselines"], counts["chosen_on"] = [], totals["rows"]
     *features, label = pa.ipc.read_schema(pa.py_buffer(counts["schema"]))
     counts["schema"] = np.frombuffer(pa.schema([*map(_in_utc, features), label]).serialize(), np.uint8)
 

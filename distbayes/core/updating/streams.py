@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..contracts.aggregate import Aggregate, Dataset, State, fold_all
+from ..contracts.served import served
 from ..data.batch import Batch, Totals
 from ..data.kept_rows import KeptRows
 from ..data.schema import Schema
@@ -77,7 +78,7 @@ def continued(model: Fitted, data: Dataset) -> Fitted:
     for batch in new.parts:
         classes, _ = classes.absorb(batch)
     can_fit = not looks_like_identifier(len(classes), Totals(len(rows)))  # as many classes do at first
-    if len(rows) < _GROWTH * rows.n_fitted or not can_fit:
+    if (len(rows) < _GROWTH * rows.n_fitted and schema == model.schema) or not can_fit:
         grown = run(_Rows(schema, new), baselines.with_rows(model))
         if not (outgrown(grown) and can_fit):
             return replace(grown, kept_rows=rows)
@@ -102,7 +103,8 @@ def joined(left: Fitted, right: Fitted) -> Fitted:
     if left.kept_rows is None or right.kept_rows is None:
         return replace(merged(left, right), kept_rows=None)
     require_mergeable(left, right, same_choices=False)
-    return with_classes_of(right.counts.classes, continued(left, _Rows(right.schema, right.kept_rows)))
+    rows = served(_Rows(right.schema, right.kept_rows), left.schema)
+    return with_classes_of(right.counts.classes, continued(left, rows))
 
 
 def _without_classes(settings: Settings) -> Settings:

@@ -68,6 +68,7 @@ def require_followable(model: Model, settings: Settings) -> dict[str, Any]:
 
 def added(model: Fitted, data: Dataset) -> Fitted:
     grown = run(data, baselines.with_rows(model))
+    n_first = model.counts.encoding.n_rows or model.counts.totals.rows
     before, after = model.counts.totals, grown.counts.totals
     warn_of_unlabelled(after.unlabelled - before.unlabelled, model.counts.classes.name)
     if not model.has_choices:
@@ -79,12 +80,12 @@ def added(model: Fitted, data: Dataset) -> Fitted:
             stacklevel=2,
         )
     elif (
-        before.rows < _FEW_ROWS
-        and after.rows > 10 * before.rows
+        n_first < _FEW_ROWS
+        and before.rows <= 10 * n_first < after.rows
         and any(map(_was_chosen, model.counts.encoding.encoders))
     ):
         warnings.warn(
-            f"The cuts and pooling were chosen by fit on only {before.rows:,} rows, and now serve {after.rows:,}. "
+            f"The cuts and pooling were chosen by fit on only {n_first:,} rows, and now serve {after.rows:,}. "
             "Refit, or start the stream with partial_fit, which chooses them again as it grows.",
             stacklevel=2,
         )
