@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..core.contracts.source import WritingSource
-from ..core.data.schema import Schema
 from ..core.reading.csv.format import MapFiles
 from ..core.reading.formats import open_scan
 from ..core.reading.scan import Scan
@@ -33,7 +32,7 @@ class Input(NamedTuple):
 class DaskEngine:
     run: Run
 
-    def open(self, data: str, fitted: Schema | None = None) -> Input:
+    def open(self, data: str) -> Input:
         from ..dask.files import map_on_cluster
         from ..dask.scan import DaskScanSource
 
@@ -47,7 +46,7 @@ class SparkEngine:
     run: Run
     spark: Any
 
-    def open(self, data: str, fitted: Schema | None = None) -> Input:
+    def open(self, data: str) -> Input:
         from ..spark.backend.files import map_on_executors
         from ..spark.backend.scan import SparkScanSource
 
