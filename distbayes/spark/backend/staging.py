@@ -71,7 +71,8 @@ class _StagedDataset:
 
         pieces = self._release.enter_context(cached(original.frame.mapInArrow(fold_and_copy, PIECES)))
         self._copy = original.read_from(pieces.where(F.col("source") < 0), _unpacked)
-        return merged(pieces.where(F.col("source") >= 0), aggregate, parcel)
+        with cached(pieces.where(F.col("source") >= 0)) as states:  # or each look at them would go through the tables
+            return merged(states, aggregate, parcel)
 
 
 def _compact(table: pa.Table, label: str | None) -> pa.Table:
@@ -95,7 +96,7 @@ def _narrowed(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 
 
 def _packed(table: pa.Table) -> bytes:
-    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table.combine_chunks())
     return sink.getvalue().to_pybytes()
