@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import resource
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -10,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from fsspec.implementations.local import LocalFileSystem
 
 import distbayes
 from distbayes import KDBClassifier, NaiveBayesClassifier
@@ -63,15 +63,15 @@ def saved(tmp_path):
     return tmp_path / "model"
 
 
-def test_a_failed_save_leaves_the_old_file_whole(saved, monkeypatch):
-    def fill_the_disk(self, path, data):
-        Path(path).write_bytes(data[:100])
-        raise OSError("No space left on device")
-
-    before = saved.read_bytes()
-    monkeypatch.setattr(LocalFileSystem, "pipe_file", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
-        NaiveBayesClassifier().fit(TABLE, "label").save(saved)
+def test_a_failed_save_leaves_the_old_file_whole(saved):
+    before, model = saved.read_bytes(), NaiveBayesClassifier().fit(TABLE, "label")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))  # as if the disk filled up
+    try:
+        with pytest.raises(OSError, match=f"{saved}.*too large"):
+            model.save(saved)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
 

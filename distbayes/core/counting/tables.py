@@ -63,7 +63,11 @@ class Tables:
         self.counts[n_dense:][rows] += other.counts[n_dense:]
 
     def margins(self, scopes: np.ndarray, sources: np.ndarray | None = None) -> Self:
-        """Tables over parts of these tables' scopes. `sources` names the table that each comes from."""
+        """Tables over parts of these tables' scopes, with the other features summed out.
+
+        `scopes` has a row of features for each new table, as from `pad_scopes`. `sources` names the table that each
+        comes from, and may be left out for scopes of one or two features.
+        """
         sources = self._holding(scopes) if sources is None else sources
         shape = Shape(scopes, self.layout.shape.sizes, self.layout.shape.n_classes)
         spans = self.spans()

@@ -67,9 +67,10 @@ class Model(ABC):
 
     @abstractmethod
     def form(self) -> Form:
-        """The score of a row, given its codes."""
+        """The score of a row, given its codes. `scores` adds the term of any text features to it."""
 
     def raw_terms(self) -> list[RawTerm]:
+        """The parts of its score that need raw values rather than codes, such as kernel densities."""
         return []
 
     @cached_property

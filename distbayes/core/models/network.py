@@ -26,6 +26,7 @@ def network_form(tables: Tables, families: list[Family], smoothing: Smoothing) -
 
 
 def naive_form(singles: Tables, smoothing: Smoothing) -> Sum:
+    """Naive Bayes over the features of `singles`, whose tables hold one feature each."""
     return network_form(singles, [(feature,) for feature in singles.scopes[:, 0].tolist()], smoothing)
 
 
