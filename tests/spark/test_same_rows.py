@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.csv as csv
 import pyarrow.parquet as pq
 import pytest
-from deltalake import DeltaTable, write_deltalake
 
 import distbayes
 import distbayes.dask
@@ -45,12 +44,17 @@ def csv_files(folder):
 
 
 def delta(folder):
+    from deltalake import DeltaTable, write_deltalake  # which the environment for Spark 3.5 lacks
+
     write_deltalake(folder, pa.concat_tables([TABLE, TABLE.set_column(0, "id", [range(100, 112)])]))
     DeltaTable(folder).delete("id >= 100")
     return folder.as_uri()
 
 
-@pytest.mark.parametrize(("write", "format"), [(parquet, "parquet"), (csv_files, "csv"), (delta, "delta")])
+@pytest.mark.parametrize(
+    ("write", "format"),
+    [(parquet, "parquet"), pytest.param(csv_files, "csv", marks=pytest.mark.oldest_spark), (delta, "delta")],
+)
 def test_scans_and_the_command(spark, tmp_path, monkeypatch, write, format):
     monkeypatch.setattr(type(spark), "stop", lambda self: None)  # other tests share it
     path, choice = write(tmp_path / "data"), {"columns": ["id", "price", "seen"], "filters": FILTERS}
@@ -75,6 +79,7 @@ def test_an_earlier_version_and_options(spark, tmp_path):
     ]
 
 
+@pytest.mark.oldest_spark
 def test_a_table_is_filtered_as_files_are(spark, tmp_path):
     pq.write_table(TABLE, tmp_path / "rows.parquet")
     frame = spark.read.parquet(str(tmp_path / "rows.parquet"))
