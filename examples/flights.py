@@ -5,6 +5,7 @@ The data is the 336,776 flights that left New York in 2013, from Hadley Wickham'
 
 import tempfile
 import time
+import warnings
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -57,8 +58,17 @@ def run(model, folder):
     return scored["late"].astype(bool), scored["True"], fit_seconds, predict_seconds
 
 
+def put_to_work(model, folder):
+    threshold = model.evaluate(folder / "test").best_threshold(recall=0.7)
+    print(f"\nWeighted KDB catches seven in ten late flights at a threshold of {threshold:.2f}. Some of its reasons:\n")
+    reasons = model.set_params(threshold=threshold).reasons(folder / "test", top=2).head()
+    print(reasons.to_string(index=False, float_format="{:.2f}".format))
+    print(f"\nIn December alone, these features have drifted: {model.drift(folder / 'test/month=12').drifted()}")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name, Client(n_workers=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
+        warnings.filterwarnings("ignore", "Almost all values of 'tailnum'")  # weighted KDB keeps more of them
         folder = Path(name)
         n_train, n_test = write_flights(folder)
         print(f"{n_train:,} flights to fit and {n_test:,} held out, as parquet, on two Dask workers.\n")
@@ -70,6 +80,7 @@ def main():
             print(f"{type(model).__name__:28}{quality}{n_train / fit_seconds:13,.0f}{n_test / predict_seconds:16,.0f}")
         baseline = log_loss(late, np.full(len(late), late.mean()))
         print(f"{'(the base rate alone)':28}{1 - late.mean():9.3f}{baseline:10.3f}")
+        put_to_work(CLASSIFIERS[-1], folder)
 
 
 if __name__ == "__main__":
