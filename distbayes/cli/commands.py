@@ -191,7 +191,9 @@ def update(
 def export(
     model: ModelFile,
     output: Annotated[str, option("The ONNX file to write.", "--output", "-o", metavar="FILE")],
-    missing_text: Annotated[str, option("What the graph takes for missing text.", metavar="TEXT")] = "<NA>",
+    missing_text: Annotated[
+        str, option("What the graph takes for missing text. By default, <NA>.", metavar="TEXT")
+    ] = "<NA>",
     overwrite: Overwrite = False,
     storage_options: StorageOptions = None,
 ) -> None:
