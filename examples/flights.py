@@ -61,8 +61,8 @@ def run(model, folder):
 def put_to_work(model, folder):
     threshold = model.evaluate(folder / "test").best_threshold(recall=0.7)
     print(f"\nWeighted KDB catches seven in ten late flights at a threshold of {threshold:.2f}. Some of its reasons:\n")
-    reasons = model.set_params(threshold=threshold).reasons(folder / "test", top=2).head()
-    print(reasons.to_string(index=False, float_format="{:.2f}".format))
+    reasons = model.set_params(threshold=threshold).reasons(folder / "test", top=2).compute()
+    print(reasons.nlargest(5, "strength_1").to_string(index=False, float_format="{:.2f}".format))
     print(f"\nIn December alone, these features have drifted: {model.drift(folder / 'test/month=12').drifted()}")
 
 
