@@ -1,12 +1,28 @@
 """Weighted KDB, as a scikit-learn estimator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
+from ..core.models.weighted.learning.threads import at_most
 from ..core.models.weighted.model import WeightedKDB
 from ..core.settings.classifiers import WeightedSettings
+from ..core.settings.values import is_count
 from .base import BayesClassifier, not_offered
+
+
+def _within_n_jobs(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def limited(self: BayesClassifier, *args: Any, **kwargs: Any) -> Any:
+        is_given = is_count(self.n_jobs, -(2**31)) and self.n_jobs  # the method itself refuses what is not valid
+        with at_most(effective_n_jobs(self.n_jobs if is_given else -1)):
+            return method(self, *args, **kwargs)
+
+    return limited
 
 
 @dataclass(eq=False, repr=False)
@@ -26,6 +42,7 @@ class WeightedKDBClassifier(BayesClassifier, WeightedSettings):
     """
 
     model_type = WeightedKDB
+    fit, partial_fit = _within_n_jobs(BayesClassifier.fit), _within_n_jobs(BayesClassifier.partial_fit)
     merge = not_offered("Weighted KDB models cannot merge, since each has its own weights. Use partial_fit.")
 
     @property

@@ -14,8 +14,9 @@ from .columns import Columns
 from .dependence import Dependence
 from .examples import Examples
 from .pruning import prune
-from .regression import Map, Penalty, Regression
+from .regression import Penalty, Regression
 from .search import Search
+from .threads import Map
 
 FIRST_WEIGHT = 0.2  # at which the weight of a column's own link is centred
 MAX_MAJOR = 128  # columns; the less informative ones share one weight

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LEAST_GAIN, _LEAST_SHARE = 0.1, 3e-4  # that a link of few cells must gain: in the summed loss, and as a share of it
+_LEAST_GAIN, _LEAST_SHARE = 0.1, 2e-4  # that a link of few cells must gain: in the summed loss, and as a share of it
 _CELLS_PER_GAIN = 20_000  # a link must gain as much again for each so many cells
 
 

@@ -1,14 +1,11 @@
 """Softmax regression with one weight per term, under a Gaussian penalty."""
 
-from collections.abc import Callable, Iterable
 from enum import Enum
-from typing import Any
 
 import numpy as np
 
 from .examples import Examples, evenly_spaced
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+from .threads import Map
 
 _MAX_BIASES = 64  # classes; with more, the prior alone says how common each is
 _DRAWS_PER_WEIGHT = 12  # contests from which the Hessian is estimated

@@ -1,36 +1,71 @@
-"""The threads that the driver uses while it chooses and weighs chains."""
+"""The threads that the driver uses while it chooses and weighs chains. The model does not depend on their number."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from .regression import Map
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 _MAX_THREADS = 4
 _FEW_ROWS = 4096  # on which Python's own work would keep the threads waiting for each other
-_limiting = threading.Lock()  # the limit is the whole process's, and two fits at once would not restore it
+_allowed = ContextVar("allowed", default=_MAX_THREADS)
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+@contextmanager
+def at_most(n_threads: int) -> Iterator[None]:
+    """Limit the threads of the fits that are run inside."""
+    token = _allowed.set(n_threads)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+class _SerialBlas:
+    """Holds the linear algebra library at one thread, since the way in which it splits a product changes the rounding.
+
+    That limit is the whole process's, so the first fit to begin sets it and the last to end lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._limit, self._n_fits, self._n_threads = threading.Lock(), ExitStack(), 0, 1
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> int:
+        """Returns this fit's share of the threads that the library was allowed."""
+        with self._lock:
+            if not self._n_fits:
+                self._n_threads = min((own["num_threads"] for own in self._libraries.info()), default=_MAX_THREADS)
+                self._limit.enter_context(self._libraries.limit(limits=1))
+            self._n_fits += 1
+            return self._n_threads // self._n_fits
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._n_fits -= 1
+            if not self._n_fits:
+                self._limit.close()
+
+
+_serial_blas = _SerialBlas()
 
 
 @contextmanager
 def parallel_map(n_rows: int) -> Iterator[Map]:
-    """A `map` on as many threads as the linear algebra library may use, which meanwhile uses one.
-
-    The way in which that library splits a product among threads would change its rounding, and so the model.
-    """
-    with _limiting:
-        n_threads = min([_MAX_THREADS, *(library["num_threads"] for library in _blas().info())])
-        with _blas().limit(limits=1):
-            if n_threads == 1 or n_rows < _FEW_ROWS:
-                yield map
-            else:
-                with ThreadPoolExecutor(n_threads) as pool:
-                    yield pool.map
+    """A `map` that takes over the linear algebra library's threads."""
+    with _serial_blas as available:
+        n_threads = min(available, _allowed.get(), _MAX_THREADS)
+        if n_threads <= 1 or n_rows < _FEW_ROWS:
+            yield map
+        else:
+            with ThreadPoolExecutor(n_threads) as pool:
+                yield pool.map

@@ -10,7 +10,8 @@ from ..chains.chain import Chain
 from ..chains.tree import Tree
 from .examples import Examples
 from .growing import FIRST_WEIGHT
-from .regression import Map, Penalty, Regression
+from .regression import Penalty, Regression
+from .threads import Map
 
 
 @dataclass(frozen=True, eq=False)
