@@ -26,7 +26,8 @@ class PlainChain:
 
     def terms(self, digits, left_out=0):
         """log Q_d - log Q_(d-1), by link and class."""
-        estimate, terms = (self.class_counts + 1) / (self.class_counts + 1).sum(), []
+        estimate, terms = self.class_counts + 1 - left_out, []
+        estimate /= estimate.sum()
         for end in self.chain.links.ends:
             alike = self.alike(digits, end)
             counts = np.bincount(self.labels[alike], self.amounts[alike], len(estimate)) - left_out

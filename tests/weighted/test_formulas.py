@@ -114,6 +114,7 @@ def test_the_weights_minimise_the_penalised_loss(monkeypatch, n_classes):
 
     bias, weights = np.split(fit.weights, [n_classes])
     scores = (examples.log_prior + bias)[:, None] + np.tensordot(weights, terms, 1)
+    scores[y, np.arange(2000)] += np.log(np.bincount(y) / (np.bincount(y) + 1))[y]  # the prior without the row
     errors = amounts * (softmax(scores, axis=0) - np.eye(n_classes)[:, y])
     pull = Penalty.JOINT.strength(6) * np.linalg.solve(np.eye(6) + 1, weights)
     assert abs(np.einsum("pcr,cr->p", terms, errors) + 2 * pull).max() < 0.05 < abs(pull).max()

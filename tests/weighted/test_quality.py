@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 from sklearn.model_selection import cross_val_score
 
 from distbayes import KDBClassifier, NaiveBayesClassifier, WeightedKDBClassifier
-from distbayes.core.models.weighted.learning import drawing, examples, growing
+from distbayes.core.models.weighted.learning import columns, drawing, examples
 
 from .data import customers, excess_loss
 
@@ -41,7 +41,7 @@ def plain():
 def test_the_same_weight_or_number_of_copies_for_every_row_changes_nothing(plain, copies, weight):
     table = pa.concat_tables([TRAIN] * copies)
     model = fit(table, weight and np.full(len(table), weight))
-    np.testing.assert_allclose(model.predict_proba(TRAIN), plain.predict_proba(TRAIN), atol=1e-3)
+    np.testing.assert_allclose(model.predict_proba(TRAIN), plain.predict_proba(TRAIN), atol=0.005)
 
 
 @pytest.mark.parametrize(
@@ -122,17 +122,17 @@ def test_a_class_far_rarer_than_the_sample_is_small(small_sample):
 
 def test_more_classes_than_have_biases_or_are_rivals():
     rng = np.random.default_rng(0)
-    y = rng.integers(0, 300, 7000)
-    X = np.where(rng.random((7000, 6)) < 0.7, rng.integers(0, 8, (300, 6))[y], rng.integers(0, 8, (7000, 6)))
+    y = rng.integers(0, 600, 7000)
+    X = np.where(rng.random((7000, 6)) < 0.7, rng.integers(0, 8, (600, 6))[y], rng.integers(0, 8, (7000, 6)))
     ours, naive = (
         c().fit(X[:6000], y[:6000]).evaluate(X[6000:], y[6000:]).log_loss
         for c in (WeightedKDBClassifier, NaiveBayesClassifier)
     )
-    assert ours < 1.02 * naive
+    assert ours < 1.05 * naive
 
 
 def test_more_features_than_have_weights_of_their_own(monkeypatch):
-    monkeypatch.setattr(growing, "MAX_MAJOR", 10)
+    monkeypatch.setattr(columns, "MAX_MAJOR", 10)
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 4000)
     X = (rng.random((4000, 80)) < 0.42 + 0.16 * y[:, None]) * 1

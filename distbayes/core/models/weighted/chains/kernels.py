@@ -38,6 +38,8 @@ def fill_tree(
                 counts[uint64(node), c] += counts[uint64(child), c]
                 total += counts[uint64(child), c]
             counts[uint64(child), n_classes] = total
+    for c in range(n_classes):
+        counts[node, n_classes] += counts[node, c]
 
 
 @kernel
@@ -63,7 +65,7 @@ def shrink_left_out(
     classes: np.ndarray,
     left_out: np.ndarray,
     left_out_totals: np.ndarray,
-    prior: np.ndarray,
+    alpha: float,
     m: np.float32,
     nodes: np.ndarray,
     scratch: np.ndarray,
@@ -71,18 +73,22 @@ def shrink_left_out(
 ) -> None:
     """Write `ratios[link, rival, row]`: how the link changes the odds of `classes[1 + rival]` against `classes[0]`.
 
-    Each row is taken out of the counts first. The loops that gather are apart from those that compute, which vectorise.
+    Each row is taken out of all the counts first, the prior's too. The loops that gather are apart from those that
+    compute, so that the latter vectorise.
     """
     (n_links, block), zero = nodes.shape, float32(0)
-    estimates, own_counts = scratch[2 * n_links], scratch[2 * n_links + 1]
+    estimates, own_counts, prior_scales = scratch[2 * n_links], scratch[2 * n_links + 1], scratch[2 * n_links + 2]
+    root, n_classes = counts[len(counts) - 1], counts.shape[1] - 1
     for start in range(0, len(leaves), block):
         n, totals_out = min(block, len(leaves) - start), left_out_totals[start:]
         for r in range(n):
             nodes[n_links - 1, r] = leaves[uint64(start + r)]
+        for r in range(n):
+            prior_scales[r] = 1 / (max(root[n_classes] - totals_out[r], 0.0) + alpha * n_classes)
         for link in range(n_links - 1, -1, -1):
             at, scales = nodes[link], scratch[link]
             for r in range(n):
-                scales[r] = counts[at[r], counts.shape[1] - 1] - totals_out[r]
+                scales[r] = counts[at[r], n_classes] - totals_out[r]
             for r in range(n):
                 scales[r] = float32(1) / (max(scales[r], zero) + m)
             for r in range(n if link else 0):
@@ -90,7 +96,7 @@ def shrink_left_out(
         for j in range(len(classes)):
             labels, taken = classes[j, start:], left_out[j, start:]
             for r in range(n):
-                estimates[r] = prior[labels[r]]
+                estimates[r] = (max(root[labels[r]] - taken[r], 0.0) + alpha) * prior_scales[r]
             for link in range(n_links):
                 at, scales, of_true = nodes[link], scratch[link], scratch[n_links + link]
                 for r in range(n):

@@ -22,7 +22,7 @@ class Tree:
 
     keys: np.ndarray  # per node
     parents: np.ndarray  # per node but the root
-    counts: np.ndarray  # per node, of each class and then, except at the root, of all
+    counts: np.ndarray  # per node, of each class and then of all
     starts: np.ndarray  # the first node of each link, from the last link back, and then the root
     leaves: np.ndarray  # for each of the rows or counts that the tree was made of, its node at the last link
 
@@ -63,14 +63,10 @@ class Tree:
     def nodes(self, link: int) -> slice:
         return slice(self.starts[self.n_links - 1 - link], self.starts[self.n_links - link])
 
-    def prior(self, alpha: float) -> np.ndarray:
-        smoothed = self.counts[-1, :-1] + alpha
-        return smoothed / smoothed.sum()
-
     def terms(self, alpha: float, shrinkage: float) -> np.ndarray:
         """Per node but the root, and class after the first, relative to the first."""
         n_nodes, n_classes = len(self.parents), self.counts.shape[1] - 1
         estimates, ratios = np.empty((n_nodes + 1, n_classes)), np.empty((n_nodes, n_classes - 1))
-        estimates[-1] = self.prior(alpha)
+        estimates[-1] = (self.counts[-1, :-1] + alpha) / (self.counts[-1, -1] + alpha * n_classes)
         shrink_down(self.parents, self.counts, shrinkage, estimates, ratios)
         return np.log(ratios, out=ratios)

@@ -12,7 +12,10 @@ from ..chains.chain import Links
 from ..sample.observations import Rows
 
 MAX_GROUPS = 32  # into which a scale is grouped when it is crossed with other columns
-_ROOT = 0.36
+MAX_MAJOR = 128  # columns that have weights of their own; the less informative ones share one
+_MINOR_GROUPS = 8  # of a scale among those
+_GROUPS_POWER = 0.36  # few rows fill few groups: there are as many as this power of the rows
+_MANY_CLASSES = 64
 _MANY_CATEGORIES = 256  # past which a value that the sample holds once is not worth a digit
 
 
@@ -21,8 +24,8 @@ class Columns:
 
     def __init__(self, encoding: Encoding, is_ordered: np.ndarray, derived: Sequence[Derived], rows: Rows) -> None:
         self.sizes, self.features = column_sizes(encoding, derived), column_features(encoding, derived)
-        self.n_groups = int(np.clip(len(rows) ** _ROOT, 2, MAX_GROUPS))
-        self.n_features = len(encoding.encoders)
+        self.n_groups = int(np.clip(len(rows) ** _GROUPS_POWER, 2, MAX_GROUPS))
+        self.n_features, self._n_classes = len(encoding.encoders), rows.n_classes
         self.is_ordered = np.array([*is_ordered, *(isinstance(column, CalendarPart) for column in derived)])
         self.has_missing = np.array([encoder.missing for encoder in encoding.encoders] + [True] * len(derived))
         self._encoders = [*encoding.encoders, *(getattr(column, "values", None) for column in derived)]
@@ -33,6 +36,9 @@ class Columns:
             self.information[j] = _information(joint.reshape(size, -1))
         varying = np.flatnonzero([frequencies.max() < len(rows) for frequencies in self._frequencies])
         self.useful = varying[np.argsort(-self.information[varying], kind="stable")]  # the most informative first
+        # Among very many columns, the best owe their place partly to luck, which weights of their own would reward.
+        is_clear = self.information[self.useful] * len(rows) > 2 * np.log(len(self.useful) + 1)
+        self.n_major = len(self.useful) if len(self.useful) <= MAX_MAJOR else min(MAX_MAJOR, int(is_clear.sum()))
         self._whole: dict[int, View] = {}
         self._coarse: dict[tuple[int, int], View] = {}
 
@@ -65,8 +71,14 @@ class Columns:
         """The view by which a column is crossed with others at one stroke."""
         return self.coarse(column, self.n_groups) if self.is_ordered[column] else self.whole(column)
 
+    def minor(self, column: int) -> Links:
+        """The chain, of one link, of a column that has no weight of its own."""
+        return Links.of([self.coarse(column, _MINOR_GROUPS) if self.is_ordered[column] else self.whole(column)])
+
     def alone(self, column: int) -> Links:
         """The chain of one column. That of a scale goes from 4 bins to 16, and then to all of them."""
+        if self._n_classes > _MANY_CLASSES:  # a class with no rows in a coarse bin would be shrunk toward 0 twice
+            return Links.of([self.crossing(column)])
         views, n_bins = [self.whole(column)], self.sizes[column] - self.has_missing[column]
         if self.is_ordered[column] and n_bins > 16:
             views.insert(0, View(column, self.coarse(column, 16).digits % 4, radix=4))  # the place within a quarter

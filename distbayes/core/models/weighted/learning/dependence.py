@@ -50,7 +50,7 @@ class Dependence:
     def chains(self, columns: Columns, k: int, max_keys: int, n_rows: int) -> list[Links]:
         """Each of the best columns, followed by the `k` better ones on which it depends most."""
         found, features = [], columns.features[self.columns]
-        n_chains = min(max(_FEWEST_CHAINS, _CHAIN_ROWS // n_rows), _MOST_CHAINS, len(self.columns))
+        n_chains = min(max(_FEWEST_CHAINS, _CHAIN_ROWS // n_rows), _MOST_CHAINS, columns.n_major)
         for child in range(1, n_chains):
             parents = np.argsort((self.by_chance - self.information)[child, :child], kind="stable")
             family = self.columns[[child, *parents[features[parents] != features[child]][:k]]]

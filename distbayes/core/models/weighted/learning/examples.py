@@ -12,8 +12,10 @@ from ..sample.observations import Observations, Rows
 from .text import SampledText
 
 _MAX_EXAMPLES, _MAX_CONTESTS, _MAX_SCORES = 1 << 16, 1 << 18, 1 << 24
-_MAX_RIVALS = 12
+_FEWEST_RIVALS, _MOST_RIVALS = 12, 48  # a quarter of the classes, within these bounds
+_UNSOFTENED = 4  # features, past which naive Bayes is softened, since it counts their evidence again and again
 _ROUGH_FEATURES = 32  # by which rivals are chosen
+_SMOOTHING = 5.0  # rows of each class, in that naive Bayes
 _BLOCK = 512
 
 
@@ -34,7 +36,10 @@ class Examples:
     def of(cls, observations: Observations, columns: np.ndarray, text: SampledText | None) -> Self:
         """`columns` lists those that say most about the class first."""
         rows, n_independent = observations.rows, observations.n_independent
-        weights, n_rivals = rows.masses / rows.chances, min(rows.n_classes - 1, _MAX_RIVALS)
+        weights, n_rivals = (
+            rows.masses / rows.chances,
+            min(rows.n_classes - 1, max(_FEWEST_RIVALS, min(rows.n_classes // 4, _MOST_RIVALS))),
+        )
         weights /= weights.max()
         limit = min(_MAX_EXAMPLES, _MAX_CONTESTS // n_rivals, _MAX_SCORES // rows.n_classes)
         chosen, chances = _thinned(weights / np.sqrt(rows.class_shares[rows.labels] + 1e-300), limit)
@@ -42,8 +47,10 @@ class Examples:
         surprises = (1 - rows.class_shares[labels]) ** 2 + 1e-100
         weights *= (weights @ surprises) / (weights**2 / n_independent[chosen] @ surprises)
 
-        smoothed = rows.class_shares * n_independent.sum() + 0.5
+        per_class = np.bincount(rows.labels, n_independent / rows.chances, rows.n_classes)
+        smoothed = rows.class_shares * per_class.sum() + 1
         log_prior = np.log(smoothed / smoothed.sum())
+        own_log_prior = (log_prior + np.log1p(-1 / (np.maximum(per_class, 1) + 1)))[labels]  # with one left out
         if n_rivals == rows.n_classes - 1:
             rivals, log_chances = (labels + np.arange(1, rows.n_classes)[:, None]) % rows.n_classes, np.zeros(1)
         else:
@@ -54,7 +61,7 @@ class Examples:
             chosen=chosen,
             classes=classes,
             log_prior=log_prior,
-            offsets=np.ascontiguousarray(log_prior[rivals] - log_prior[labels] - log_chances, np.float32),
+            offsets=np.ascontiguousarray(log_prior[rivals] - own_log_prior - log_chances, np.float32),
             weights=weights.astype(np.float32),
             n_independent=n_independent[chosen],
             left_out=left_out,
@@ -79,10 +86,10 @@ class Examples:
             classes=self.classes,
             left_out=self.left_out,
             left_out_totals=self.left_out_totals,
-            prior=tree.prior(alpha).astype(np.float32),
+            alpha=min(max(alpha, 1e-12), 1e12),  # within single precision
             m=np.float32(shrinkage),
             nodes=np.empty((tree.n_links, _BLOCK), np.uint32),
-            scratch=np.empty((2 * tree.n_links + 2, _BLOCK), np.float32),
+            scratch=np.empty((2 * tree.n_links + 3, _BLOCK), np.float32),
             ratios=out,
         )
         np.log(out, out=out)
@@ -117,13 +124,20 @@ def _likely_rivals(
     scores = np.zeros((len(chosen), n_classes), np.float32)
     for codes in rows.codes[columns]:
         joint = np.bincount(codes * np.int64(n_classes) + rows.labels, minlength=(int(codes.max()) + 1) * n_classes)
-        scores += np.log(joint.reshape(-1, n_classes) / per_class + 10 / len(rows)).astype(np.float32)[codes[chosen]]
-    scores *= np.float32(1 / np.sqrt(max(len(columns), 1)))
+        table = joint.reshape(-1, n_classes)
+        shares = (table.sum(axis=1, keepdims=True) + 1) / len(rows)
+        scores += np.log((table / shares + _SMOOTHING) / (per_class + _SMOOTHING)).astype(np.float32)[codes[chosen]]
+    scores *= np.float32(np.sqrt(_UNSOFTENED / max(len(columns), _UNSOFTENED)))
     scores += text.rough_scores(chosen) if text else 0
     scores += np.log(per_class).astype(np.float32)
     scores[each, rows.labels[chosen]] = -np.inf
-    luck = np.random.default_rng(0).random(scores.shape, np.float32)
-    priorities = scores - np.log(1 - luck, out=luck)
+    scores -= scores.max(axis=1, keepdims=True)
+    sizes = np.exp(np.maximum(scores, -60, out=scores), out=scores)
+    sizes /= sizes.sum(axis=1, keepdims=True)
+    # Half go by the prior alone. Otherwise the weights could favour the unlikely classes, with nothing to stop them.
+    sizes += (per_class / per_class.sum()).astype(np.float32)
+    sizes[each, rows.labels[chosen]] = 0
+    priorities = sizes / (1 - np.random.default_rng(0).random(sizes.shape, np.float32))
     best = np.argpartition(priorities, -n - 1, axis=1)[:, -n - 1 :].T
     rivals = np.sort(best[1:], axis=0)
-    return rivals, np.minimum(scores[each, rivals] - priorities[each, best[0]], 0)
+    return rivals, np.log(sizes[each, rivals] / np.maximum(priorities[each, best[0]], sizes[each, rivals]))

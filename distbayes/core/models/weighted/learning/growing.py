@@ -19,9 +19,8 @@ from .search import Search
 from .threads import Map
 
 FIRST_WEIGHT = 0.2  # at which the weight of a column's own link is centred
-MAX_MAJOR = 128  # columns; the less informative ones share one weight
 
-_SHRINKAGE_ALONE, _SHRINKAGE_JOINT, _SHRINKAGE_PER_CLASS = 10.0, 10.0, 0.5
+_SHRINKAGE, _SHRINKAGE_PER_CLASS = 10.0, 0.5  # in observations
 _MAX_ROUNDS, _CHAINS_PER_ROUND, _PATIENCE = 8, 12, 2
 _HELD_OUT = 5  # one observation in this many judges the rounds
 _LEAST_SHARE, _LEAST_GAIN = 1e-3, 2.0  # of the held-out loss, which a round must both gain
@@ -32,7 +31,7 @@ _MAX_TREE = 1 << 22  # counts of one link during the search
 
 def shrinkage_of(links: Links, n_classes: int) -> float:
     """A column's own cells hold many rows, so with many classes it is the count of each class that needs smoothing."""
-    return _SHRINKAGE_JOINT if links.is_joint else max(_SHRINKAGE_ALONE, _SHRINKAGE_PER_CLASS * n_classes)
+    return _SHRINKAGE if links.is_joint else max(_SHRINKAGE, _SHRINKAGE_PER_CLASS * n_classes)
 
 
 class Planned(NamedTuple):
@@ -67,7 +66,7 @@ class Grower:
         self._judging = (examples.weights * held_out[examples.chosen]).astype(np.float32)
         self._fitting = examples.weights - self._judging
 
-        n_own = 3 * min(len(columns.useful), MAX_MAJOR) + 1
+        n_own = 3 * columns.n_major + 1
         self._capacity = n_own + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
         self._regression = Regression(self._examples, self._capacity, map_)
         self._chains: list[tuple[Links, slice]] = []
@@ -76,12 +75,12 @@ class Grower:
     def plan(self, dependence: Dependence | None, k: int, max_cells: float) -> Plan:
         """With no `dependence`, every chain has one column."""
         columns, regression = self._columns, self._regression
-        major = columns.useful[:MAX_MAJOR].tolist()
-        minor = [Links.of([columns.crossing(column)]) for column in columns.useful[MAX_MAJOR:].tolist()]
+        major = columns.useful[: columns.n_major].tolist()
+        minor = [*map(columns.minor, columns.useful[columns.n_major :].tolist())]
         shared = self._add_as_one(minor)
         self._add([*map(columns.alone, major)], Penalty.ALONE, FIRST_WEIGHT)
         regression.fit(self._fitting, max_steps=8, n_hessians=3)
-        if dependence and len(major) > 1:
+        if dependence and len(columns.useful) > 1:
             families = dependence.chains(columns, k, self._limited(_MAX_CROSSED), len(self._rows))
             self._add(families, Penalty.JOINT, 0.0)
             regression.fit(self._fitting, max_steps=4)
