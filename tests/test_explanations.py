@@ -115,7 +115,7 @@ def test_reasons_are_the_largest_terms_with_their_values(engine):
     np.testing.assert_allclose(reasons["probability"].to_numpy(float), model.predict_proba(TABLE).max(axis=1))
     for row, own, given in zip(ROWS, terms.iloc[:, 1:5].to_numpy(float), reasons.iloc[:, 3:].to_numpy(), strict=True):
         words = ["(missing)" if value is None else str(value).lower() for value in row]
-        expected = [(TABLE.column_names[j], words[j], own[j]) for j in np.argsort(-own)[:3] if own[j] > 0]
+        expected = [(TABLE.column_names[j], words[j], own[j]) for j in np.argsort(-own)[:3] if own[j] > 1e-9]
         assert [tuple(reason) for reason in given.reshape(3, 3) if not pd.isna(reason).all()] == expected
 
 
