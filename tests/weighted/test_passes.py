@@ -1,5 +1,6 @@
 """The aggregates obey the laws, and a fit gives one model in few passes, however the rows are laid out."""
 
+import pickle
 from collections import Counter
 from functools import cache
 
@@ -121,3 +122,16 @@ def test_one_model_on_any_number_of_threads():
         expected = WeightedKDBClassifier(n_jobs=1).fit(TABLE, "label")
     with threadpool_limits(3):
         assert_same_model(WeightedKDBClassifier(n_jobs=3).fit(TABLE, "label"), expected, TABLE)
+
+
+def test_weighted_rows_have_not_drifted_from_themselves():
+    weights = np.exp(TABLE["age"].to_numpy())
+    model = WeightedKDBClassifier(k=0).fit(TABLE, "label", weights)
+    assert model.drift(TABLE, weights).table["psi"].max() < 0.02 < 0.5 < model.drift(TABLE).table["psi"].max()
+
+
+def test_a_model_travels_compressed():
+    model = WeightedKDBClassifier().fit(TABLE, "label").model_
+    assert len(shipped := pickle.dumps(model.ensemble)) < model.ensemble.nbytes / 2
+    for sent, arrived in zip(model.ensemble.chains, pickle.loads(shipped).chains, strict=True):
+        np.testing.assert_equal(vars(arrived.counts), vars(sent.counts))

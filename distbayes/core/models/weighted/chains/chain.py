@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from ....encoding.views import View, n_keys
 
@@ -69,6 +70,17 @@ class CellCounts:
     @property
     def nbytes(self) -> int:
         return ENTRY_BYTES * len(self.cells)
+
+    def __getstate__(self) -> list[tuple[np.dtype, int, pa.Buffer]]:
+        """Small gaps between cells, and small amounts, travel between machines about ten times smaller."""
+        arrays = np.diff(self.cells, prepend=0), self.labels, self.amounts
+        return [
+            (own.dtype, own.nbytes, pa.compress(np.ascontiguousarray(own).view(np.uint8), "zstd")) for own in arrays
+        ]
+
+    def __setstate__(self, state: list[tuple[np.dtype, int, pa.Buffer]]) -> None:
+        gaps, labels, amounts = (np.frombuffer(pa.decompress(own, size, "zstd"), dtype) for dtype, size, own in state)
+        vars(self).update(cells=np.cumsum(gaps), labels=labels.copy(), amounts=amounts.copy())
 
     def where(self, chosen: np.ndarray) -> Self:
         return type(self)(self.cells[chosen], self.labels[chosen], self.amounts[chosen])

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ....contracts.aggregate import Aggregate, Learner, Result
 from ....counting.counts import Counts
 from ....counting.layout import Shape, all_scopes
-from ....data.batch import Batch
+from ....data.batch import Batch, by_columns, column_of, width_of
 from ....data.schema import Schema
 from ....data.values import all_whole, time_kind
 from ....encoding.choice import ColumnProfile, NumericColumn
@@ -22,7 +22,7 @@ from ....learning.baselines import baselines_of
 from ....learning.checks import check_labels, check_rows
 from ....learning.columns import describe_columns
 from ....learning.driver import state_of, together
-from ....learning.profile import Profile
+from ....learning.profile import Profile, Profiling
 from ....learning.survey import Survey
 from ....learning.text_survey import survey_with_text
 from ....settings.classifiers import Settings
@@ -89,6 +89,27 @@ class TimeFinding:
         return left | right
 
 
+@dataclass(frozen=True)
+class WeightedProfiling:
+    """Profiles some features of the rows that have weights, and so costs nothing where none has."""
+
+    profiling: Profiling
+    features: frozenset[int]
+
+    def empty(self) -> Profile:
+        return self.profiling.empty()
+
+    def fold(self, profile: Profile, batch: Batch) -> Profile:
+        if batch.weights is None or not self.features:
+            return profile
+        features, nulls = by_columns(batch.features), pa.nulls(len(batch))
+        columns = [column_of(features, j) if j in self.features else nulls for j in range(width_of(features))]
+        return self.profiling.fold(profile, replace(batch, features=columns))
+
+    def merge(self, left: Profile, right: Profile) -> Profile:
+        return self.profiling.merge(left, right)
+
+
 @dataclass(frozen=True, eq=False)
 class Encoded:
     """Cuts and categories go by rows and not by weight, or one heavy row would make its values frequent."""
@@ -126,6 +147,15 @@ class Encoded:
             tuple(calendar),
             tuple(wholes[:_MAX_WHOLES]),
             cap,
+        )
+
+    def with_weighted_baselines(self, settings: Settings) -> Learner[Encoding]:
+        """Drift compares shares of the weight, so its baselines need the weights that the first pass left out."""
+        encoding = self.encoding
+        profiling = Profiling(Policy.of(encoding.schema, settings))
+        profile = yield WeightedProfiling(profiling, frozenset(encoding.baselines))
+        return (
+            replace(encoding, baselines=baselines_of(profile, encoding.encoders)) if profile.totals.rows else encoding
         )
 
     def check_labels(self, weight: float, settings: Settings) -> None:

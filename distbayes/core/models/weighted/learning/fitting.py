@@ -41,7 +41,8 @@ _ROOM = 0.5  # share of max_table_size that a fit leaves for updates
 def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble, Network]]:
     encoded, census = yield from together(Encoded.learn(schema, settings), state_of(Census()))
     encoding, classes, budget = encoded.encoding, encoded.found.classes, parse_size(settings.max_table_size)
-    drawn = yield from Drawn.learn(encoding, classes, encoded.calendar, encoded.wholes, census, encoded.bags)
+    drawing = Drawn.learn(encoding, classes, encoded.calendar, encoded.wholes, census, encoded.bags)
+    drawn, encoding = yield from together(drawing, encoded.with_weighted_baselines(settings))
     check_same_rows(encoded.found, replace(encoded.found, totals=drawn.totals), same_values=drawn.fits(encoding))
     encoded.check_labels(drawn.totals.weight, settings)
 
