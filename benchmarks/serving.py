@@ -77,7 +77,7 @@ def figures(table, label, model, with_peer):
     """A fifth of the rows is held out, and some of those are served."""
     table = table.take(np.random.default_rng(0).permutation(len(table))).filter(~pc.field(label).is_null())
     n_fitted = len(table) * 4 // 5
-    features, labels = table.drop(label)[: n_fitted + N_SERVED], table[label].to_numpy()
+    features, labels = table.drop(label)[: n_fitted + N_SERVED], np.unique(table[label], return_inverse=True)[1]
     model.fit(features[:n_fitted], labels[:n_fitted])
     found = {"Columns": str(features.num_columns)}
     found |= record_figures(model, features[n_fitted:]) | export_figures(model, features[n_fitted:])
