@@ -66,7 +66,8 @@ def lightgbm_figures(features, labels, n_fitted):
     from onnxmltools.convert.common.data_types import FloatTensorType
 
     frame = lightgbm_frame(features)
-    peer, served = lightgbm().fit(frame[:n_fitted], labels[:n_fitted]), frame[n_fitted:]
+    peer, served = lightgbm().set_params(n_jobs=1), frame[n_fitted:]  # its threads stall on a busy machine
+    peer.fit(frame[:n_fitted], labels[:n_fitted])
     graph = convert_lightgbm(peer, initial_types=[("X", FloatTensorType([None, frame.shape[1]]))], zipmap=False)
     codes = served.apply(lambda own: own.cat.codes.where(own.notna()) if own.dtype == "category" else own)
     feeds = {"X": codes.to_numpy(np.float32, na_value=np.nan)}
