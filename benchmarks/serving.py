@@ -31,9 +31,8 @@ def record_figures(model, served):
         with ThreadPoolExecutor(N_THREADS) as pool:
             list(pool.map(each, range(N_THREADS)))
 
-    alone, together, row = best_seconds(each, in_threads, partial(model.predict_proba, served[:1].to_pandas()))
+    alone, together = best_seconds(each, in_threads)
     return {
-        "pandas row, µs": f"{row * 1e6:.0f}",
         "Dict, µs": f"{alone / len(records) * 1e6:.0f}",
         f"Dict, {N_THREADS} threads, µs": f"{together / len(records) / N_THREADS * 1e6:.0f}",
     }
