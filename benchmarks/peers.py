@@ -32,6 +32,12 @@ def lightgbm():
     return LGBMClassifier(reg_lambda=1, verbose=-1)
 
 
+def xgboost():
+    from xgboost import XGBClassifier
+
+    return XGBClassifier(enable_categorical=True)
+
+
 def lightgbm_frame(table):
     """Text as categories, and dates as numbers."""
     frame = table.to_pandas(strings_to_categorical=True, date_as_object=False)
@@ -54,9 +60,7 @@ def fit_tuned_lightgbm(X, y):
 
 
 def fit_xgboost(X, y):
-    from xgboost import XGBClassifier
-
-    return XGBClassifier(enable_categorical=True).fit(X, y)
+    return xgboost().fit(X, y)
 
 
 def fit_catboost(X, y):

@@ -132,6 +132,7 @@ def test_weighted_rows_have_not_drifted_from_themselves():
 
 def test_a_model_travels_compressed():
     model = WeightedKDBClassifier().fit(TABLE, "label").model_
-    assert len(shipped := pickle.dumps(model.ensemble)) < model.ensemble.nbytes / 2
+    shipped = pickle.dumps(model.ensemble)
+    assert len(shipped) < model.ensemble.nbytes / 2
     for sent, arrived in zip(model.ensemble.chains, pickle.loads(shipped).chains, strict=True):
         np.testing.assert_equal(vars(arrived.counts), vars(sent.counts))
