@@ -63,7 +63,7 @@ def test_uneven_weights_and_copies_do_not_give_labels_away(plain, rows, weights,
 def test_a_class_that_is_weighted_up_has_its_odds_raised_as_much(plain, by_copies):
     weights = np.where(LABELS, 20, 1)
     model = fit(TRAIN.take(np.repeat(np.arange(4000), weights))) if by_copies else fit(TRAIN, weights)
-    assert excess_loss(model.set_params(class_weight={True: 1 / 20})) < 1.06 * excess_loss(plain)
+    assert excess_loss(model.set_params(class_weight={True: 1 / 20})) < 1.02 * excess_loss(plain)
 
 
 def test_rows_that_are_shared_between_labels(plain):

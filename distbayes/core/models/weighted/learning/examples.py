@@ -34,21 +34,25 @@ class Examples:
 
     @classmethod
     def of(cls, observations: Observations, columns: np.ndarray, text: SampledText | None) -> Self:
-        """`columns` lists those that say most about the class first."""
+        """`columns` lists those that say most about the class first.
+
+        Rows weigh as observations here. A weight on a whole class would only add noise to the fit, and the model's
+        prior takes it up.
+        """
         rows, n_independent = observations.rows, observations.n_independent
         weights, n_rivals = (
-            rows.masses / rows.chances,
+            observations.amounts / rows.chances,
             min(rows.n_classes - 1, max(_FEWEST_RIVALS, min(rows.n_classes // 4, _MOST_RIVALS))),
         )
-        weights /= weights.max()
+        shares = np.bincount(rows.labels, weights, rows.n_classes) / weights.sum()
         limit = min(_MAX_EXAMPLES, _MAX_CONTESTS // n_rivals, _MAX_SCORES // rows.n_classes)
-        chosen, chances = _thinned(weights / np.sqrt(rows.class_shares[rows.labels] + 1e-300), limit)
+        chosen, chances = _thinned(weights / np.sqrt(shares[rows.labels] + 1e-300), limit)
         weights, labels = weights[chosen] / chances, rows.labels[chosen]
-        surprises = (1 - rows.class_shares[labels]) ** 2 + 1e-100
+        surprises = (1 - shares[labels]) ** 2 + 1e-100
         weights *= (weights @ surprises) / (weights**2 / n_independent[chosen] @ surprises)
 
         per_class = np.bincount(rows.labels, n_independent / rows.chances, rows.n_classes)
-        smoothed = rows.class_shares * per_class.sum() + 1
+        smoothed = shares * per_class.sum() + 1
         log_prior = np.log(smoothed / smoothed.sum())
         own_log_prior = (log_prior + np.log1p(-1 / (np.maximum(per_class, 1) + 1)))[labels]  # with one left out
         if n_rivals == rows.n_classes - 1:

@@ -47,12 +47,6 @@ class Rows:
         return self.weights * self.copies
 
     @cached_property
-    def class_shares(self) -> np.ndarray:
-        """Of the weight of all the data."""
-        totals = np.bincount(self.labels, self.masses / self.chances, self.n_classes)
-        return totals / totals.sum()
-
-    @cached_property
     def _by_class(self) -> list[np.ndarray]:
         ends = np.cumsum(np.bincount(self.labels, minlength=self.n_classes))
         return np.split(np.argsort(self.labels, kind="stable"), ends[:-1])
