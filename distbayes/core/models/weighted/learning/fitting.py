@@ -1,6 +1,6 @@
 """The passes of a fit: a survey, a sample on which the chains are chosen, and a count if the sample is not all."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from ....counting.layout import all_scopes
 from ....counting.tables import Tables
 from ....data.key_index import KeyedCounts
 from ....data.schema import Schema
-from ....encoding.derived import Derived, column_features
+from ....encoding.derived import Derived
 from ....encoding.views import keys_of
 from ....learning.checks import check_same_rows
 from ....learning.driver import state_of, together
-from ....learning.structure import mutual_information, ranking
 from ....settings.classifiers import KDBSettings
 from ....settings.values import parse_size
 from ....text.shrinkage import start_weights
@@ -23,13 +22,14 @@ from ..chains.changes import within_budget
 from ..chains.counting import ChainCounting, is_quicker_dense
 from ..parts import Ensemble, Network
 from ..sample.census import Census
-from ..sample.observations import Observations, Rows
+from ..sample.observations import Observations
 from .columns import Columns
 from .dependence import Dependence
 from .drawing import Drawn
 from .encoding import Encoded
 from .examples import Examples
 from .growing import Grower, Plan, Planned, shrinkage_of
+from .network import network_of
 from .text import SampledText
 from .threads import parallel_map
 from .weighing import Weighing
@@ -38,55 +38,75 @@ _MAX_NUMBERS = 12 << 20  # that scoring may keep: per cell, one for each class a
 _ROOM = 0.5  # share of max_table_size that a fit leaves for updates
 
 
-def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble, Network]]:
-    encoded, census = yield from together(Encoded.learn(schema, settings), state_of(Census()))
-    encoding, classes, budget = encoded.encoding, encoded.found.classes, parse_size(settings.max_table_size)
-    drawing = Drawn.learn(encoding, classes, encoded.calendar, encoded.wholes, census, encoded.bags)
-    drawn, encoding = yield from together(drawing, encoded.with_weighted_baselines(settings))
-    check_same_rows(encoded.found, replace(encoded.found, totals=drawn.totals), same_values=drawn.fits(encoding))
-    encoded.check_labels(drawn.totals.weight, settings)
+@dataclass(frozen=True, eq=False)
+class _Sampled:
+    """All that the first two passes found."""
 
+    encoded: Encoded
+    drawn: Drawn
+    derived: tuple[Derived, ...]
+    observations: Observations
+
+
+@dataclass(frozen=True, eq=False)
+class _Chosen:
+    """The chains to count, and the derived columns that they look at."""
+
+    plan: Plan
+    chains: list[Planned]
+    derived: tuple[Derived, ...]
+    codes: np.ndarray  # of the sample's rows, in the features and those columns
+    examples: Examples | None  # None if there was nothing to learn
+    dependence: Dependence | None
+
+
+def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble, Network]]:
+    budget = parse_size(settings.max_table_size)
+    sampled = yield from _sample(schema, settings)
+    chosen = _choose(sampled, settings, budget)
+    singles = Counting(sampled.encoded.encoding, sampled.drawn.classes, all_scopes(len(schema.names), 1), budget)
+    if sampled.drawn.is_complete:
+        counts, counted = _count_sample(sampled, chosen, singles)
+    else:
+        counts, counted = yield from _count_data(sampled, chosen, singles)
+    chains = _chains(chosen.chains, counted, len(schema.names), len(counts.classes))
+    chains = within_budget(chains, (1 - _ROOM) * (budget - counts.tables.store.nbytes), len(counts.classes))
+    ensemble = _weigh(chains, chosen, sampled.observations, float(settings.alpha))
+    network = network_of(counts, ensemble, chosen.dependence, settings.k)
+    return replace(counts, bags=sampled.encoded.bags), ensemble, network
+
+
+def _sample(schema: Schema, settings: KDBSettings) -> Learner[_Sampled]:
+    encoded, census = yield from together(Encoded.learn(schema, settings), state_of(Census()))
+    found = encoded.found
+    drawing = Drawn.learn(encoded.encoding, found.classes, encoded.calendar, encoded.wholes, census, encoded.bags)
+    drawn, encoding = yield from together(drawing, encoded.with_weighted_baselines(settings))
+    check_same_rows(found, replace(found, totals=drawn.totals), same_values=drawn.fits(encoding))
+    encoded.check_labels(drawn.totals.weight, settings)
     wholes = drawn.recurring_numbers(encoded.wholes, encoded.cap)
-    rows, derived = drawn.rows(wholes), (*encoded.calendar, *filter(None, wholes))
-    singles = Counting(encoding, classes, all_scopes(len(schema.names), 1), budget)
-    observations, n_classes, alpha = Observations.of(rows, encoding.sizes), len(classes), float(settings.alpha)
-    columns = Columns(encoding, encoded.is_ordered, derived, rows)
-    plan, dependence = Plan([], [], np.zeros(n_classes), start_weights(len(encoding.bags))), None
-    text = SampledText.of(
-        replace(singles.empty(), bags=encoded.bags), observations.units, plan.text_weights, rows.texts
+    return _Sampled(
+        encoded=replace(encoded, encoding=encoding),
+        drawn=drawn,
+        derived=(*encoded.calendar, *filter(None, wholes)),
+        observations=Observations.of(drawn.rows(wholes), encoding.sizes),
     )
-    if n_classes > 1 and (len(columns.useful) or text):
+
+
+def _choose(sampled: _Sampled, settings: KDBSettings, budget: int) -> _Chosen:
+    encoded, observations, rows = sampled.encoded, sampled.observations, sampled.observations.rows
+    encoding, examples, dependence = encoded.encoding, None, None
+    columns = Columns(encoding, encoded.is_ordered, sampled.derived, rows)
+    plan = Plan([], [], np.zeros(rows.n_classes), start_weights(len(encoding.bags)))
+    text = SampledText.of(encoded.bags, encoding, sampled.drawn.classes, observations, plan.text_weights)
+    if rows.n_classes > 1 and (len(columns.useful) or text):
         with parallel_map(len(rows)) as map_:
             examples = Examples.of(observations, columns.useful, text)
             dependence = Dependence.of(columns, rows, examples) if settings.k and len(columns.useful) else None
-            max_cells = min(_MAX_NUMBERS / (n_classes + 4), (1 - _ROOM) * budget / ENTRY_BYTES)
-            plan = Grower(columns, observations, examples, alpha, map_).plan(dependence, settings.k, max_cells)
-    planned, derived, codes = _without_idle_columns(plan.major + plan.minor, derived, rows.codes)
-
-    if drawn.is_complete:
-        counts = _count_singles(singles, rows, drawn)
-        with parallel_map(len(rows)) as map_:
-            counted = list(map_(lambda own: _count_chain(own.links, codes, observations), planned))
-    else:
-        are_dense = tuple(is_quicker_dense(own.links, n_classes, own.n_cells) for own in planned)
-        links = tuple(own.links for own in planned)
-        counting = ChainCounting(singles, derived, tuple(observations.units.tolist()), links, are_dense)
-        tallies = yield counting
-        check_same_rows(encoded.found, tallies.singles, same_values=tallies.singles.encoding == encoding)
-        counts, counted = tallies.singles, counting.cell_counts(tallies)
-
-    chains, room = (
-        _chains(planned, counted, len(schema.names), n_classes),
-        (1 - _ROOM) * (budget - counts.tables.store.nbytes),
-    )
-    chains, bias, text_weights = within_budget(chains, room, n_classes), plan.bias, plan.text_weights
-    if chains:
-        examples = replace(examples, text_weights=text_weights)
-        with parallel_map(len(rows)) as map_:
-            weighing = Weighing(examples, codes.take(examples.chosen, axis=1), alpha, map_)
-            chains, bias, text_weights = weighing.fit(chains, bias, n_major=max(len(chains) - len(plan.minor), 0))
-    ensemble = Ensemble(chains, derived, observations.units, bias, text_weights)
-    return replace(counts, bags=encoded.bags), ensemble, _network(counts, ensemble, dependence, settings.k)
+            max_cells = min(_MAX_NUMBERS / (rows.n_classes + 4), (1 - _ROOM) * budget / ENTRY_BYTES)
+            grower = Grower(columns, observations, examples, float(settings.alpha), map_)
+            plan = grower.plan(dependence, settings.k, max_cells)
+    chains, derived, codes = _without_idle_columns(plan.major + plan.minor, sampled.derived, rows.codes)
+    return _Chosen(plan, chains, derived, codes, examples, dependence)
 
 
 def _without_idle_columns(
@@ -105,19 +125,34 @@ def _without_idle_columns(
     return planned, tuple(derived[column - n_features] for column in kept[n_features:]), codes[kept]
 
 
-def _count_singles(singles: Counting, rows: Rows, drawn: Drawn) -> Counts:
-    """From a sample that holds every row."""
+def _count_sample(sampled: _Sampled, chosen: _Chosen, singles: Counting) -> tuple[Counts, list[CellCounts]]:
+    """The counts of single features and of the chains, from a sample that holds every row."""
+    drawn, amounts, rows = sampled.drawn, sampled.observations.amounts, sampled.observations.rows
     layout = singles.layout(singles.encoding, singles.classes, drawn.totals)
-    tables, codes = Tables.zeros(layout, np.float64), rows.codes[: len(singles.scopes)]
-    tables.count(codes, rows.labels, rows.masses)
+    tables = Tables.zeros(layout, np.float64)
+    tables.count(rows.codes[: len(singles.scopes)], rows.labels, rows.masses)
     if not drawn.is_weighted:
         tables = Tables(layout, KeyedCounts.of(tables.store.index.keys, tables.counts.astype(np.int64)))
-    return Counts(singles.encoding, singles.classes, tables, drawn.totals)
+
+    def count(chain: Planned) -> CellCounts:
+        return CellCounts.of(keys_of(chain.links.views, chosen.codes), rows.labels, amounts, rows.n_classes)
+
+    with parallel_map(len(rows)) as map_:
+        return Counts(singles.encoding, singles.classes, tables, drawn.totals), list(map_(count, chosen.chains))
 
 
-def _count_chain(links: Links, codes: np.ndarray, observations: Observations) -> CellCounts:
-    rows = observations.rows
-    return CellCounts.of(keys_of(links.views, codes), rows.labels, observations.amounts, rows.n_classes)
+def _count_data(sampled: _Sampled, chosen: _Chosen, singles: Counting) -> Learner[tuple[Counts, list[CellCounts]]]:
+    """The same, from one more pass."""
+    counting = ChainCounting(
+        singles=singles,
+        derived=chosen.derived,
+        units=tuple(sampled.observations.units.tolist()),
+        chains=tuple(own.links for own in chosen.chains),
+        are_dense=tuple(is_quicker_dense(own.links, len(singles.classes), own.n_cells) for own in chosen.chains),
+    )
+    tallies = yield counting
+    check_same_rows(sampled.encoded.found, tallies.singles, same_values=tallies.singles.encoding == singles.encoding)
+    return tallies.singles, counting.cell_counts(tallies)
 
 
 def _chains(planned: list[Planned], counted: list[CellCounts], n_features: int, n_classes: int) -> tuple[Chain, ...]:
@@ -139,18 +174,12 @@ def _chains(planned: list[Planned], counted: list[CellCounts], n_features: int, 
     )
 
 
-def _network(counts: Counts, ensemble: Ensemble, dependence: Dependence | None, k: int) -> Network:
-    """A feature's parents are the better features with which it shares a chain: the `k` that it depends on most."""
-    order, features = ranking(mutual_information(counts)), column_features(counts.encoding, ensemble.derived)
-    measured, information = dependence.of_features(len(order)) if dependence else (order[:0], np.empty((0, 0)))
-    places, strengths = np.argsort(order), dict(zip(measured.tolist(), information.tolist(), strict=True))
-    partners: list[set[int]] = [set() for _ in order]
-    for chain in ensemble.chains:
-        members = {int(features[view.column]) for view in chain.links.views}
-        for member in members:
-            partners[member] |= {other for other in members if places[other] < places[member]}
-    parents = []
-    for child, own in enumerate(partners):
-        strength = dict(zip(measured.tolist(), strengths.get(child, ()), strict=False))
-        parents.append(np.array(sorted(own, key=lambda j: (-strength.get(j, 0.0), places[j]))[:k], np.int64))
-    return Network(order, parents, measured, information)
+def _weigh(chains: tuple[Chain, ...], chosen: _Chosen, observations: Observations, alpha: float) -> Ensemble:
+    """Fit the weights again, now that the counts are of all the rows."""
+    bias, text_weights = chosen.plan.bias, chosen.plan.text_weights
+    if chains and chosen.examples:
+        examples, n_major = replace(chosen.examples, text_weights=text_weights), len(chains) - len(chosen.plan.minor)
+        with parallel_map(len(observations.rows)) as map_:
+            weighing = Weighing(examples, chosen.codes.take(examples.chosen, axis=1), alpha, map_)
+            chains, bias, text_weights = weighing.fit(chains, bias, n_major=max(n_major, 0))
+    return Ensemble(chains, chosen.derived, observations.units, bias, text_weights)

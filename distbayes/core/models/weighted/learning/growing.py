@@ -24,8 +24,9 @@ _SHRINKAGE, _SHRINKAGE_PER_CLASS = 10.0, 0.5  # in observations
 _MAX_ROUNDS, _CHAINS_PER_ROUND, _PATIENCE = 8, 12, 2
 _HELD_OUT = 5  # one observation in this many judges the rounds
 _LEAST_SHARE, _LEAST_GAIN = 1e-3, 2.0  # of the held-out loss, which a round must both gain
-_MAX_TERMS, _MAX_LINKS = 1 << 27, 1024
-_KEYS_PER_ROW, _MAX_KEYS, _MAX_CROSSED = 16, 1 << 22, 1 << 40
+_MAX_TERMS, _MAX_LINKS = 1 << 27, 1024  # in the regression, beside those of single columns
+_KEYS_PER_ROW, _MAX_KEYS = 16, 1 << 22  # of a searched chain
+_MAX_FAMILY_KEYS = 1 << 40  # of one of KDB's
 _MAX_TREE = 1 << 22  # counts of one link during the search
 
 
@@ -60,15 +61,14 @@ class Grower:
         n_independent, turns = observations.n_independent, observations.rows.groups % _HELD_OUT
         held_out = (n_independent + turns) // _HELD_OUT / n_independent
         self._amounts = observations.amounts * (1 - held_out)
-        self._growth = float((self._rows.masses / self._rows.chances).sum() / self._rows.masses.sum())
-        self._growth = max(self._growth, float((1 / self._rows.chances).mean()))
+        self._growth = float((1 / self._rows.chances).mean())  # distinct rows in the data, for each in the sample
         self._examples = examples.only_counted(held_out[examples.chosen] < 1)
         self._judging = (examples.weights * held_out[examples.chosen]).astype(np.float32)
         self._fitting = examples.weights - self._judging
 
         n_own = 3 * columns.n_major + 1
-        self._capacity = n_own + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
-        self._regression = Regression(self._examples, self._capacity, map_)
+        capacity = n_own + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
+        self._regression = Regression(self._examples, capacity, map_)
         self._chains: list[tuple[Links, slice]] = []
         self._cells = np.zeros(len(self._regression.terms))
 
@@ -81,7 +81,7 @@ class Grower:
         self._add([*map(columns.alone, major)], Penalty.ALONE, FIRST_WEIGHT)
         regression.fit(self._fitting, max_steps=8, n_hessians=3)
         if dependence and len(columns.useful) > 1:
-            families = dependence.chains(columns, k, self._limited(_MAX_CROSSED), len(self._rows))
+            families = dependence.chains(columns, k, self._limited(_MAX_FAMILY_KEYS), len(self._rows))
             self._add(families, Penalty.JOINT, 0.0)
             regression.fit(self._fitting, max_steps=4)
             self._search()
@@ -110,6 +110,7 @@ class Grower:
         return max_keys if len(self._rows) * n_classes <= _MAX_TREE else min(max_keys, _MAX_TREE // 8 // n_classes)
 
     def _search(self) -> None:
+        """Add rounds of chains, and keep them up to the round that does best on the held-out rows."""
         regression, examples, n_stale = self._regression, self._examples, 0
         max_keys = self._limited(min(_MAX_KEYS, max(64, _KEYS_PER_ROW * len(self._rows))))
         search = Search(self._columns, self._rows.codes.take(examples.chosen, axis=1), examples, max_keys)
@@ -145,6 +146,7 @@ class Grower:
         return len(added)
 
     def _add_as_one(self, chains: list[Links]) -> slice:
+        """Add the sum of the terms of chains of one link, whose weight multiplies all of theirs."""
         place = self._regression.add(Penalty.FREE, np.ones(min(len(chains), 1)))
         total, terms = self._regression.terms[place], np.empty_like(self._regression.terms[:1])
         total[:] = 0

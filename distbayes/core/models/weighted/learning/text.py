@@ -6,9 +6,12 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ....counting.counts import Counts
 from ....data.values import canonical
+from ....encoding.classes import Classes
+from ....encoding.encoding import Encoding
+from ....text.counting import Bags
 from ....text.shrinkage import ShrunkenTokens
+from ..sample.observations import Observations
 
 _SOFTENING = 0.7  # of the scores by which rivals are chosen, so that those less likely get a chance too
 
@@ -20,10 +23,12 @@ class SampledText:
     values: np.ndarray  # by text feature and row of the sample
 
     @classmethod
-    def of(cls, counts: Counts, units: np.ndarray, weights: np.ndarray, values: np.ndarray) -> Self | None:
-        if not counts.bags:
+    def of(
+        cls, bags: Bags | None, encoding: Encoding, classes: Classes, observations: Observations, weights: np.ndarray
+    ) -> Self | None:
+        if not bags:
             return None
-        return cls(ShrunkenTokens(counts.bags, counts.encoding, counts.classes, units), weights, values)
+        return cls(ShrunkenTokens(bags, encoding, classes, observations.units), weights, observations.rows.texts)
 
     def _columns(self, rows: np.ndarray) -> list[pa.Array]:
         return [canonical(pa.array(own[rows], from_pandas=True)) for own in self.values]

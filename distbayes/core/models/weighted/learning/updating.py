@@ -86,9 +86,7 @@ def with_rows(
         return ensemble
     observations = Observations.of(drawn.rows([*wholes]), singles.encoding.sizes, ensemble.units)
     memory = min(n_before, _MEMORY if _n_links(ensemble) == n_links else _PRUNED_MEMORY)
-    text = SampledText.of(
-        replace(singles.empty(), bags=bags), ensemble.units, ensemble.text_weights, observations.rows.texts
-    )
+    text = SampledText.of(bags, singles.encoding, singles.classes, observations, ensemble.text_weights)
     return _reweighed(ensemble, observations, text, memory, n_added / (n_added + n_before), alpha)
 
 
