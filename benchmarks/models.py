@@ -16,4 +16,6 @@ MODELS = {
 
 def passes(name, fitted):
     """How often a fit read the data, barring a closer look at some column."""
-    return 1 + (name in ("KDB", "Weighted")) + bool(fitted.cuts_ or fitted.pooled_features_)
+    if name == "Weighted":
+        return 3  # as it does once the distinct rows outnumber its sample
+    return 1 + (name == "KDB") + bool(fitted.cuts_ or fitted.pooled_features_)

@@ -140,3 +140,10 @@ def test_parts_that_disagree_are_corrupt(tmp_path, first, part, change):
     rewrite(tmp_path / "model", replaced(lambda document: document["learned"][part], change))
     with pytest.raises(ValueError, match="corrupt"):
         distbayes.load(tmp_path / "model")
+
+
+def test_a_few_hundred_categories_have_not_outgrown_their_column(recwarn):
+    shops = pa.table({"shop": [f"shop {row % 400}" for row in range(8000)], "label": np.arange(8000) % 400 < 100})
+    model = WeightedKDBClassifier().fit(shops.sort_by("shop")[:4000], "label").partial_fit(shops, "label")
+    assert len(model.categories_["shop"]) == 400
+    assert not [warning for warning in recwarn if "fresh fit" in str(warning.message)]

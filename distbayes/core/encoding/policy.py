@@ -56,9 +56,9 @@ class Policy:
         """`encoder`, unless it has met numbers that are to be left uncut."""
         return UNCUT if len(encoder.edges) and self.leaves_uncut(feature, encoder.edges.dtype) else encoder
 
-    def keeps_literally(self, feature: int, values: np.ndarray) -> bool:
+    def keeps_literally(self, feature: int, values: np.ndarray, cap: int = AUTO_CATEGORIES) -> bool:
         """Whether each of these values would be a category of its own."""
-        return len(values) <= self.max_categories() and not self.needs_cuts(feature, values)
+        return len(values) <= self.max_categories(cap) and not self.needs_cuts(feature, values)
 
     def needs_cuts(self, feature: int, values: np.ndarray, cap: int = AUTO_CATEGORIES) -> bool:
         if self.is_categorical(feature, values.dtype) or not len(values):

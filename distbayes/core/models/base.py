@@ -23,7 +23,7 @@ from ..scoring.description import Form, RawTerm, Scores
 from ..scoring.novelty import NoveltyWatch
 from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
-from ..settings.classifiers import Settings
+from ..settings.classifiers import AUTO_CATEGORIES, Settings
 from ..settings.values import parse_size
 from ..text.counting import TokenCounting, TokenCounts
 from ..text.shrinkage import ShrunkenTokens
@@ -43,6 +43,7 @@ class Model(ABC):
     arity: ClassVar[int]  # the model counts every set of this many features, unless it has its own `scopes`
     is_symmetric: ClassVar[bool] = False  # whether every feature is a parent of every other
     has_choices: ClassVar[bool] = True  # whether a fit chooses cuts, pooling or a structure, which updates then keep
+    auto_categories: ClassVar[int] = AUTO_CATEGORIES  # what max_categories="auto" stands for
     word_pairs: ClassVar[bool] = False  # whether it counts the pairs of neighbouring words in text
 
     def __post_init__(self) -> None:

@@ -98,7 +98,7 @@ def outgrown(model: Model) -> set[str]:
     return {
         model.schema.names[j]
         for j, encoder in enumerate(model.counts.encoding.encoders)
-        if isinstance(encoder, Categories) and not policy.keeps_literally(j, encoder.values)
+        if isinstance(encoder, Categories) and not policy.keeps_literally(j, encoder.values, model.auto_categories)
     }
 
 

@@ -22,6 +22,7 @@ from .chains.scores import ChainScores
 from .documents import dump_parts, load_parts
 from .format_1 import migrate
 from .learning import updating
+from .learning.encoding import MAX_CATEGORIES
 from .learning.fitting import fit
 from .parts import Ensemble, Network
 from .sample.census import Census
@@ -35,7 +36,7 @@ class WeightedKDB(Model):
     network: Network
 
     kind, settings_type, arity = "weighted-kdb", WeightedSettings, 1
-    word_pairs = True
+    word_pairs, auto_categories = True, MAX_CATEGORIES
 
     @classmethod
     def learn(cls, schema: Schema, settings: KDBSettings) -> Learner[Self]:
