@@ -1,5 +1,6 @@
 """How often each value of a categorical column occurs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -23,6 +24,8 @@ from ..kernels.counting import add_rows
 from .tallies import tallied
 
 EXACT_VALUES = 16_384
+
+_LONG_VALUE = 256  # bytes, on average
 
 
 @dataclass
@@ -88,15 +91,17 @@ class Frequencies:
         """The distinct values, and their counts per class."""
         if len({pa.types.is_primitive(values.type) for values, _ in self.parts}) > 1:
             raise mixed_kinds()
-        encoded = concatenate([values for values, _ in self.parts]).dictionary_encode()
-        values, rows = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
+        rows, distinct = _numbered([values for values, _ in self.parts])
+        is_kept = np.ones(rows.max(initial=-1) + 1, bool)
         amounts = np.concatenate([counts for _, counts in self.parts])
-        counts = _regrouped(amounts, rows, np.arange(self.n_classes), (len(values), self.n_classes))
-        if len(values) > self.limit:
+        counts = _regrouped(amounts, rows, np.arange(self.n_classes), (len(is_kept), self.n_classes))
+        if len(counts) > self.limit:
             totals = counts.sum(axis=1)
             cut = np.partition(totals, -int(self.limit) - 1)[-int(self.limit) - 1]
-            values, counts = values.filter(totals > cut), np.zeros((np.count_nonzero(totals > cut), self.n_classes))
-            counts[:, 0], self.error = totals[totals > cut] - cut, self.error + cut
+            is_kept = totals > cut
+            counts = np.zeros((np.count_nonzero(is_kept), self.n_classes))
+            counts[:, 0], self.error = totals[is_kept] - cut, self.error + cut
+        values = distinct(is_kept)
         self.parts, self.least_distinct = [(values, counts)], max(len(values), 1)
         return values, counts
 
@@ -113,6 +118,28 @@ class Frequencies:
         # Rounding keeps ties tied, in whatever order fractional weights were added up.
         order = order[np.argsort(-np.round(counts[order] / total, 13), kind="stable")]
         return simplest(values.take(order).to_numpy(zero_copy_only=False)), counts[order]
+
+
+def _numbered(parts: list[pa.Array]) -> tuple[np.ndarray, Callable[[np.ndarray], pa.Array]]:
+    """Numbers the values by first appearance. The function gives the distinct values that a mask picks."""
+    lengths = [len(part) for part in parts]
+    if len({part.type for part in parts}) > 1 or sum(part.nbytes for part in parts) <= _LONG_VALUE * sum(lengths):
+        encoded = concatenate(parts).dictionary_encode()
+        return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.filter
+
+    # Arrow's hashing is quicker, but holds about four more copies of the text. Sorting copies none.
+    ranks = pc.rank(pa.chunked_array(parts), tiebreaker="dense").to_numpy()
+    _, firsts, groups = np.unique(ranks, return_index=True, return_inverse=True)
+    in_order = np.sort(firsts)
+
+    def distinct(is_kept: np.ndarray) -> pa.Array:
+        is_picked = np.zeros(len(ranks), bool)
+        is_picked[in_order[is_kept]] = True
+        masks = np.split(is_picked, np.cumsum(lengths)[:-1])
+        picked = [part if mask.all() else part.filter(mask) for part, mask in zip(parts, masks, strict=True)]
+        return picked[0] if len(picked) == 1 else pa.concat_arrays(picked)
+
+    return in_order.searchsorted(firsts)[groups], distinct
 
 
 def _regrouped(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
