@@ -54,7 +54,6 @@ def small_blocks(monkeypatch):
         CLEAN.replace("\n", "\r\n", 2),
         "\n" + CLEAN.replace("\n", "\n\n"),
         CLEAN + "  \n",
-        "Prices by town\n\n" + CLEAN,
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "|"),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -100,6 +99,8 @@ def test_names_and_compressions(save, small_blocks, name, compress):
         (CLEAN.encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}),
         ("Prices,,\n" + CLEAN, "If it is a title", {"skip_rows": 1}),
         ("Prices, by town\n" + CLEAN, "has 3 fields, but the first row has 2", {"skip_rows": 1}),
+        ("Prices by town\n\n" + CLEAN, "skip_rows to pass over a title", {"skip_rows": 1}),
+        ("text\nhello\nwell, maybe\nno, thanks\n", "'well, maybe' has 2 fields", None),
         (CLEAN + "Total\n", "'Total' has 1 fields", None),
         (CLEAN + "Rome,1,2,3\n" * 9, "'Rome,1,2,3' has 4 fields", None),
         (CLEAN + '"Rome",1,2\n' * 30 + 'Rome,1,"2\nRome,1,2\n', "never closed", None),
@@ -119,6 +120,8 @@ def test_what_cannot_be_read_is_explained(save, content, message, remedy):
     [
         ("01/02/2024", {"date_format": "%m/%d/%Y"}, date(2024, 1, 2)),
         ("01/02/2024 10:30:00", {"date_format": "%d/%m/%Y %H:%M:%S"}, datetime(2024, 2, 1, 10, 30)),
+        ("13/01/24", {"date_format": "%d/%m/%y"}, date(2024, 1, 13)),
+        ("11.10.14", {"types": {"x": "text"}}, "11.10.14"),
         ("1,234", {"decimal": ","}, 1.234),
         ("1,234", {"decimal": "."}, 1234),
         ("1,234", {"types": {"x": "text"}}, "1,234"),
@@ -146,6 +149,8 @@ def test_other_files_and_columns_settle_an_ambiguity(save, tmp_path):
         ("1", "A2", ["1", "A2"]),
         ("7", "007", ["7", "007"]),
         ("1", "1" * 25, ["1", "1" * 25]),
+        ("1", "-" + "1" * 25, ["1", "-" + "1" * 25]),
+        ("13/01/2024", "01/01/0001", [date(2024, 1, 13), date(1, 1, 1)]),
         ("", "3", [None, 3]),
         ("true", "maybe", ["true", "maybe"]),
         ("yes", "no", ["yes", "no"]),
@@ -162,6 +167,11 @@ def test_every_row_of_every_file_has_a_say_in_the_type(save, tmp_path, small_blo
     save("", "parts/blank.csv")
     save("x,y\n", "parts/empty.csv")
     assert values(tmp_path / "parts") == expected
+
+
+def test_a_short_year_is_not_taken_for_the_first_century(save):
+    with pytest.raises(ValueError, match="'15/02/24' has no four-digit year"):
+        values(scan_csv(save("x,y\n13/01/2024,0\n15/02/24,0\n"), date_format="%d/%m/%Y", types={"x": "date"}))
 
 
 def test_numbers_with_a_stray_word_are_pointed_out(save):
@@ -193,6 +203,8 @@ def test_a_row_has_a_limit(save, small_blocks, monkeypatch):
 
 def test_quotes_that_are_escaped_or_are_only_text(save):
     assert values(save('x,y\n"a \\"b\\", c",1\n')) == ['a "b", c']
+    rows = [r'"a \"b\"",1', r"C:\tmp,2", r"\N,3", r'"C:\\New",4']
+    assert values(save("\n".join(["x,y", *rows]))) == ['a "b"', r"C:\tmp", None, r"C:\New"]
     assert values(save('x\ty\n"a" b\t1\n"c\t2\nd\t3\n')) == ['"a" b', '"c', "d"]
 
 

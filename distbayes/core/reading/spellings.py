@@ -33,12 +33,19 @@ class Spelling:
         """What sets this spelling apart from another that reads the same text as a different value."""
         if self.format is None or self.format.startswith("%Y"):
             return self.decimal
+        if self.format.startswith("%y"):
+            return "year first"
         return "day first" if self.format.find("%d") < self.format.find("%m") else "month first"
 
     def parse(self, texts: pa.Array) -> pa.Array:
         """The values, or `pyarrow.ArrowInvalid` if any is not spelt in this way."""
         if self.format is not None:
-            return pc.strptime(texts, self.format, "us").cast(self.type)
+            times = pc.strptime(texts, self.format, "us")
+            if "%Y" in self.format:  # which would take 24 for the year 0024
+                early = texts.filter(pc.less(pc.year(times), 100))
+                if len(short := early.filter(pc.invert(pc.match_substring_regex(early, r"\d{4}")))):
+                    raise pa.ArrowInvalid(f"{short[0].as_py()!r} has no four-digit year")
+            return times.cast(self.type)
         if self.grouped and self.decimal is not None:
             thousands = _THOUSANDS[self.decimal]
             whole = rf"(\d+|[1-9]\d?\d?({thousands}\d\d\d)+)"

@@ -4,6 +4,7 @@ A column starts with several candidate spellings, narrowest first, and loses eac
 A column with none left is text.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -44,9 +45,16 @@ def all_spellings(date_formats: Mapping[pa.DataType, str], options: CsvOptions) 
         times.insert(0, Spelling(pa.timestamp("us") if has_time else pa.date32(), format=options.date_format))
     else:
         for type_, found in date_formats.items():
-            swapped = found if found.startswith("%Y") else "%m".join(p.replace("%m", "%d") for p in found.split("%d"))
-            times += [Spelling(type_, format=format_) for format_ in sorted({found, swapped})]
+            times += [Spelling(type_, format=format_) for format_ in _in_every_order(found)]
     return (*numbers, Spelling(pa.bool_()), *times)
+
+
+def _in_every_order(date_format: str) -> list[str]:
+    """Where the day, month and year could be in several orders, DuckDB picks one. This gives them all."""
+    if date_format.startswith("%Y"):
+        return [date_format]
+    template = re.sub("%[dmyY]", "%{}", date_format)
+    return [template.format(*order) for order in (("dmy", "mdy", "ymd") if "%y" in date_format else ("dmY", "mdY"))]
 
 
 def proposed(duckdb_type: str, spellings: Candidates) -> Candidates:
@@ -108,9 +116,9 @@ def _has_leading_zeros(texts: pa.Array) -> bool:
 
 def _has_long_integers(texts: pa.Array, values: pa.Array) -> bool:
     """Whether some value is an identifier of more than 64 bits."""
-    if not (pc.max(values).as_py() or 0) >= 2.0**63:
+    if not (pc.max(pc.abs(values)).as_py() or 0) >= 2.0**63:
         return False
-    return pc.any(pc.match_substring_regex(texts, r"^\d{19,}$")).as_py()
+    return pc.any(pc.match_substring_regex(texts, r"^[-+]?\d{19,}$")).as_py()
 
 
 def stray_value(texts: pa.Array) -> str | None:

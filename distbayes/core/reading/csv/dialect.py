@@ -38,6 +38,7 @@ class Dialect:
         """Some columns of a block of whole records, as text."""
         positions = {name: str(position) for position, name in enumerate(self.names)}
         wanted = [positions[name] for name in names] or ["0"]  # with none, Arrow would parse them all
+        block = self._with_plain_escapes_doubled(block) if self.escape else block
         try:
             table = csv.read_csv(
                 pa.BufferReader(block),
@@ -64,6 +65,11 @@ class Dialect:
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
         columns = list(map(self._trimmed, columns)) if self.is_padded else columns
         return pa.record_batch(columns, names=list(names) or [""]).select(range(len(names)))
+
+    def _with_plain_escapes_doubled(self, block: bytes) -> bytes:
+        r"""Arrow drops an escape before any character, which would spoil `C:\tmp` and `\N`."""
+        escape, special = re.escape(self.escape), re.escape(self.escape + self.quote + self.delimiter + "\r\n")
+        return re.sub(f"({escape}[{special}])|({escape})".encode(), rb"\1\2\2", block)
 
     def _trimmed(self, texts: pa.Array) -> pa.Array:
         texts = pc.utf8_trim(texts, " ")
@@ -97,7 +103,6 @@ def read_head(sample: bytes, is_whole: bool, options: CsvOptions, connection: An
     start = len(sample) - len(sample[start:].lstrip(b"\r\n"))
     lines = sample[start:] if is_whole else sample[start : max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1]
     found = _sniff(lines, options, connection)
-    start += _length_of_lines(lines, found["SkipRows"])
 
     delimiter, quote, escape = (found[key].replace("(empty)", "") for key in ("Delimiter", "Quote", "Escape"))
     if options.quote is None:
@@ -153,33 +158,24 @@ def _sniff(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]
     if "\0" in text:
         raise ValueError(f"it holds NUL bytes, so {_NOT_UTF8}")
     given = {"delim": options.delimiter, "quote": options.quote, "escape": options.escape, "header": options.header}
-    given = {name: value for name, value in given.items() if value is not None}
-    # To DuckDB, a value that starts with # would otherwise be a comment, and padding would hide a missing value.
-    fixed: dict[str, Any] = {
-        "comment": "",
+    parameters = {name: value for name, value in given.items() if value is not None} | {
+        # Ragged rows are left for the parser to report. Otherwise DuckDB drops the rows above them, as a title.
+        "ignore_errors": True,
+        "skip": 0,
+        "comment": "",  # a value may start with #
         "nullstr": [*options.null_values, *(f" {null}" for null in options.null_values)] or ["\1"],
+        "max_line_size": max(2 << 20, len(lines) + 2),
     }
-    fixed["max_line_size"] = max(2 << 20, *(len(line) + 2 for line in lines.splitlines()), 0)
-
     with tempfile.TemporaryDirectory() as folder, connection.cursor() as cursor:
         path = Path(folder, "sample")
         path.write_bytes(re.sub(rb"\r\n?", b"\n", lines))  # it refuses mixed line endings
-
-        def sniff(**parameters: Any) -> dict[str, Any]:
-            arguments = ", ".join(f"{name} = ${name}" for name in parameters)
+        arguments = ", ".join(f"{name} = ${name}" for name in parameters)
+        try:
             result = cursor.execute(f"FROM sniff_csv($path, {arguments})", {"path": str(path), **parameters})
             return dict(zip((column[0] for column in result.description), result.fetchone(), strict=True))
-
-        try:
-            # Ragged rows are left for the parser to report. Otherwise DuckDB skips the rows above them, as a title.
-            found = sniff(ignore_errors=True, skip=0, **given, **fixed)
-            if len(found["Columns"]) == 1 and options.skip_rows is None:
-                below_title = sniff(**given, **fixed)
-                return below_title if below_title["HasHeader"] and len(below_title["Columns"]) > 1 else found
         except duckdb.Error as error:
             reason = str(error).replace(str(path), "").partition("\n")[0]
             raise ValueError(f"its layout is not recognised ({reason}). Set its delimiter and quote") from None
-        return found
 
 
 def _length_of_lines(text: bytes, n_lines: int) -> int:

@@ -187,8 +187,9 @@ def _ambiguity(name: str, example: str, file: File, spelling: Spelling) -> str:
     if spelling.decimal:
         doubt = "the comma may be a decimal mark or part the thousands. Set decimal=',' or decimal='.'"
     else:
-        doubt = f"the day or the month may come first. Set date_format, such as {spelling.format!r}"
-    return f"Column {name!r} of {file.path!r} is ambiguous: in values like {example!r}, {doubt}."
+        doubt = f"the date can be read in more than one order. Set date_format, such as {spelling.format!r}"
+    or_text = f", or keep it as text with types={{{name!r}: 'text'}}"
+    return f"Column {name!r} of {file.path!r} is ambiguous: in values like {example!r}, {doubt}{or_text}."
 
 
 def _stray_warning(name: str, value: str, file: File) -> str:
