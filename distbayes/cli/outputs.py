@@ -95,6 +95,7 @@ class PredictionsOutput(_Output):
 
 def _identity(url: str) -> str:
     """One spelling for each place, ending in a slash so that a prefix is a parent."""
+    url = url.rpartition("::")[2]  # in a chain such as zip://*.csv::data.zip, the last link holds the others
     protocol, path = split_protocol(url.replace("file:/", "file:///", 1) if url.startswith("file:/") else url)
     if protocol in (None, "file", "local"):
         return os.path.realpath(os.path.expanduser(path)).rstrip("/") + "/"  # noqa: PTH111
