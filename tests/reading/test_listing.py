@@ -62,6 +62,16 @@ def test_a_link_that_is_broken_or_circular_is_named(tmp_path):
         open_scan(tmp_path)
 
 
+@pytest.mark.parametrize("path", ["data", "data/latest", "data/latest/1.parquet"])
+def test_a_link_into_a_table_is_refused(tmp_path, path):
+    partition = write(tmp_path / "table/month=1/1.parquet", {"x": [1]}).parent
+    (tmp_path / "table/_delta_log").mkdir()
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/latest").symlink_to(partition)
+    with pytest.raises(ValueError, match="table' is a Delta table"):
+        open_scan(tmp_path / path)
+
+
 def test_unfinished_copies_are_skipped_and_brackets_may_be_a_name(tmp_path):
     write(tmp_path / "[old]/a.parquet", {"x": [1]})
     (tmp_path / "[old]/b.parquet._COPYING_").write_bytes(b"PAR1")

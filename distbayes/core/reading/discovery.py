@@ -67,13 +67,21 @@ def find_files(paths: Paths, storage_options: Mapping[str, Any] | None) -> Listi
     locations = locate(paths, storage_options)
     found = {location: _list(location) for location in dict.fromkeys(locations)}
     roots = {(location.filesystem, root) for location, (root, _) in found.items()}
-    refuse_tables({(filesystem, folder) for filesystem, root in roots for folder in with_ancestors(root)})
-    files = committed([file for location in locations for file in found[location][1]])
+    listed = [file for location in locations for file in found[location][1]]
+    places = roots | _linked_folders(listed)
+    refuse_tables({(filesystem, folder) for filesystem, place in places for folder in with_ancestors(place)})
+    files = committed(listed)
     if not files:
         raise ValueError(f"There are no data files in {locations[0].path!r}.")
     common = "/".join(_common_parts([root.split("/") for _, root in roots]))
     keyed = [replace(file, keys=keys_of(posixpath.dirname(file.path)[len(common) :])) for file in files]
     return Listing(keyed, keys_of(common))
+
+
+def _linked_folders(files: list[File]) -> set[tuple[AbstractFileSystem, str]]:
+    """Where the files' folders really are, for those that are reached through a link."""
+    folders = {(file.filesystem, posixpath.dirname(file.path)) for file in files if file.is_local}
+    return {(filesystem, os.path.realpath(folder)) for filesystem, folder in folders} - folders
 
 
 def _list(location: Location) -> tuple[str, list[File]]:
