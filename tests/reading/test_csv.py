@@ -169,9 +169,17 @@ def test_every_row_of_every_file_has_a_say_in_the_type(save, tmp_path, small_blo
     assert values(tmp_path / "parts") == expected
 
 
-def test_a_short_year_is_not_taken_for_the_first_century(save):
-    with pytest.raises(ValueError, match="'15/02/24' has no four-digit year"):
-        values(scan_csv(save("x,y\n13/01/2024,0\n15/02/24,0\n"), date_format="%d/%m/%Y", types={"x": "date"}))
+@pytest.mark.parametrize(
+    ("usual", "misfit", "options"),
+    [
+        ("13/01/2024", "15/02/24", {"date_format": "%d/%m/%Y", "types": {"x": "date"}}),
+        ("2024-01-13", "soon", {"types": {"x": "date"}}),
+        ("1,5", "many", {"decimal": ",", "types": {"x": "float"}}),
+    ],
+)
+def test_the_value_that_does_not_fit_is_the_one_named(save, usual, misfit, options):
+    with pytest.raises(ValueError, match=f"'x' should hold .* it holds '{misfit}'"):
+        values(scan_csv(save(f"x;y\n{usual};0\n{misfit};0\n{usual};0\n"), **options))
 
 
 def test_numbers_with_a_stray_word_are_pointed_out(save):

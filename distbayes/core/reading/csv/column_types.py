@@ -5,6 +5,7 @@ A column with none left is text.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -87,6 +88,16 @@ def fitting(texts: pa.Array, candidates: Candidates, *, keep_codes: bool = True)
     if _FLOAT in fits and _GROUPED[0] in candidates and _GROUPED[0] not in fits:
         fits.insert(fits.index(_FLOAT) + 1, _GROUPED[0])
     return tuple(fits)
+
+
+def first_misfit(texts: pa.Array, candidates: Candidates) -> str | None:
+    """The value at which the last of the candidates fails, if they all do."""
+
+    def fails_by(row: int) -> bool:
+        return not fitting(texts[: row + 1], candidates, keep_codes=False)
+
+    row = bisect_left(range(len(texts)), True, key=fails_by)
+    return texts[row].as_py() if row < len(texts) else None
 
 
 def _follows_from(fits: list[Spelling], spelling: Spelling) -> bool:

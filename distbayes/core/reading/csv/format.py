@@ -18,7 +18,7 @@ from ..reader import Contents, FileFormat
 from ..spellings import Spelling
 from ..unify import common_spellings
 from .blocks import is_seekable, open_text
-from .column_types import Candidates, choose, conventions_of, in_common, kind_of, of_kind
+from .column_types import Candidates, choose, conventions_of, first_misfit, in_common, kind_of, of_kind
 from .dialect import Dialect, connect
 from .options import TYPES, CsvOptions
 from .survey import Survey, survey_file
@@ -167,18 +167,18 @@ def _agreed(names: Mapping[File, str], surveys: Mapping[File, Survey]) -> dict[F
 def _parse(texts: pa.Array, field: pa.Field, layout: Layout) -> pa.Array:
     """A column as the kind of value that is asked for, which may be the kind that was fitted and not the one found."""
     kind, chosen = kind_of(field.type), layout.chosen.get(field.name)
-    if chosen is not None and kind_of(chosen.type) == kind:
-        spellings: Candidates = (chosen,)
-    else:
-        spellings = tuple(s for s in of_kind(kind, layout.spellings) if s.convention in (None, "."))
-    for spelling in spellings:
+    spellings = (chosen,) if chosen and kind_of(chosen.type) == kind else of_kind(kind, layout.spellings)
+    conventions = {spelling.convention for spelling in spellings} - {None}
+    for spelling in (s for s in spellings if len(conventions) < 2 or s.convention in (None, ".")):
         try:
             values = spelling.parse(texts)
             return values.cast(field.type) if pa.types.is_integer(field.type) else values
         except pa.ArrowInvalid as error:
-            reason = error
+            reason = str(error)
+    if (misfit := first_misfit(texts, spellings)) is not None:
+        reason = f"it holds {misfit!r}"
     raise ValueError(
-        f"column {field.name!r} should hold {value_type(field.type)}, but: {reason}. "
+        f"column {field.name!r} should hold {value_type(field.type)}, but {reason}. "
         "Mend the value or, if it means that there is none, add it to null_values"
     )
 
