@@ -164,6 +164,8 @@ def test_help_imports_nothing_heavy():
         ("predict model data/month=0 -o data --overwrite", "overlaps the input"),
         ("predict model data/*/*.parquet -o data/month=1 --overwrite", "overlaps the input"),
         ("predict model simplecache::file://data -o data --overwrite", "overlaps the input"),
+        ("predict model data -o file://data --overwrite", "overlaps the input"),
+        ("predict model data -o file:data --overwrite", "overlaps the input"),
         ("predict model data/* -o data/scores", "overlaps the input"),
         ("predict model data -o memory://out[1]", "must not hold"),
         ("fit data --label label -o new --filter month=>1", "Cannot read the filter"),

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from fsspec.core import split_protocol
+from fsspec.core import split_protocol, strip_protocol
 
 from ..core.contracts.output import Output
 from ..core.contracts.source import WritingSource
@@ -96,9 +96,9 @@ class PredictionsOutput(_Output):
 def _identity(url: str) -> str:
     """One spelling for each place, ending in a slash so that a prefix is a parent."""
     url = url.rpartition("::")[2]  # in a chain such as zip://*.csv::data.zip, the last link holds the others
-    protocol, path = split_protocol(url.replace("file:/", "file:///", 1) if url.startswith("file:/") else url)
+    protocol, path = split_protocol(url)
     if protocol in (None, "file", "local"):
-        return os.path.realpath(os.path.expanduser(path)).rstrip("/") + "/"  # noqa: PTH111
+        return os.path.realpath(strip_protocol(url)).rstrip("/") + "/"
     return f"remote:{posixpath.normpath(path).strip('/')}/"  # s3 and s3a, or gs and gcs, are one store
 
 
