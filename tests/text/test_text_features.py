@@ -11,7 +11,7 @@ import pytest
 from scipy.special import softmax
 
 import distbayes
-from distbayes import FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier
+from distbayes import FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier, WeightedKDBClassifier
 from distbayes.core.text import counting
 
 from ..dask.test_collections import counted
@@ -258,3 +258,13 @@ def test_long_varied_text_is_still_known_by_value(engine):
     if engine.kind == "path":
         kept = model.predict(engine.load([table]), keep=["t"]).compute()["t"]
         assert kept.fillna("").tolist() == [text or "" for text in texts]
+
+
+@pytest.mark.parametrize("classifier", [NaiveBayesClassifier, WeightedKDBClassifier])
+def test_lists_that_have_become_strings_are_refused(classifier):
+    baskets = pd.DataFrame({"towns": [["New York"], ["Los Angeles"]] * 5, "label": [0, 1] * 5})
+    model, spoilt = classifier().fit(baskets, "label"), baskets.astype({"towns": str})
+    with pytest.raises(ValueError, match=r"'towns'.*fitted on lists"):
+        model.predict(spoilt)
+    with pytest.raises(ValueError, match=r"'towns'.*fitted on lists"):
+        model.partial_fit(spoilt, "label")

@@ -91,7 +91,7 @@ class TokenCounting:
 
     def _count(self, bags: Bags, feature: int, batch: Batch, labels: np.ndarray) -> None:
         n_classes = len(bags.classes)
-        for tokens in tokens_of(column_of(batch.features, feature)):
+        for tokens in tokens_of(column_of(batch.features, feature), self.schema.features[feature].type):
             weights = None if batch.weights is None else batch.weights[tokens.rows]
             grams = tokens.grams if self.with_pairs else (WORDS,)
             for gram in grams if len(tokens.keys) else ():

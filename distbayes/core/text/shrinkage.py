@@ -87,7 +87,7 @@ class ShrunkenTokens:
             ]
             for j, own in zip(self.encoding.bags, weights.tolist(), strict=True)
         }
-        return TextTerm(self.encoding.schema.names, parts)
+        return TextTerm(self.encoding.schema.features, parts)
 
     def information(self, class_counts: np.ndarray) -> Iterator[tuple[int, float]]:
         """Each text feature, and roughly its mutual information with the class.

@@ -68,7 +68,7 @@ def damping(tokens: Tokens) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class TextTerm:
-    names: list[str]  # of all the features
+    features: pa.Schema  # all of them
     parts: dict[int, list[TokenScores]]  # by feature
 
     @property
@@ -89,8 +89,8 @@ class TextTerm:
                 part.add_scores(tokens, out[tokens.rows])
 
     def _tokens(self, column: pa.Array, feature: int) -> Iterator[tuple[Tokens, list[TokenScores]]]:
-        with naming(self.names[feature]):
-            for tokens in tokens_of(column):
+        with naming(self.features[feature].name):
+            for tokens in tokens_of(column, self.features[feature].type):
                 yield tokens, [part for part in self.parts[feature] if part.gram in tokens.grams]
 
     def telling_tokens(
@@ -149,4 +149,4 @@ def multinomial_term(bags: Bags, classes: Classes, encoding: Encoding, alpha: fl
         values[:-1] = np.log(counts + pseudocount) - np.log(totals + pseudocount * is_seen.sum())
         values[:-1][~is_seen] = 0
         parts[j].append(TokenScores(table, gram, values))
-    return TextTerm(encoding.schema.names, parts)
+    return TextTerm(encoding.schema.features, parts)

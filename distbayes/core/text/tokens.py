@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..data.text import dictionary_indices
 from ..data.values import ColumnError, all_whole, holds_lists, holds_text, is_missing, numbers
+from ..data.vectors import is_list
 from ..kernels.jit import read_only
 from .characters import characters_for
 from .word_kernels import pair_keys, split_words, token_keys
@@ -40,11 +41,19 @@ class Tokens:
         return self.spellings.take(positions).cast(pa.large_binary())
 
 
-def tokens_of(column: pa.Array) -> Iterator[Tokens]:
-    """The tokens of a canonical column, a chunk of rows at a time. A missing value has none."""
+def tokens_of(column: pa.Array, declared: pa.DataType | None = None) -> Iterator[Tokens]:
+    """The tokens of a canonical column, a chunk of rows at a time. A missing value has none.
+
+    `declared` is the feature's type in the model. The words of a list that was turned into a string are not its items.
+    """
     if holds_lists(column):
         yield _items(column)
     elif holds_text(column):
+        if declared is not None and is_list(declared) and column.null_count < len(column):
+            raise ColumnError(
+                "it was fitted on lists, but holds strings here. Pass lists. "
+                "Dask turns them into strings unless its option dataframe.convert-string is off."
+            )
         yield from _words(column)
     elif len(column) and ((missing := is_missing(column)) is None or not missing.all()):
         raise ColumnError(f"it is a text feature, but holds {column.type} values here. Cast it to strings.")
