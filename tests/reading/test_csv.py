@@ -123,6 +123,8 @@ def test_what_cannot_be_read_is_explained(save, content, message, remedy):
         ("13/01/24", {"date_format": "%d/%m/%y"}, date(2024, 1, 13)),
         ("11.10.14", {"types": {"x": "text"}}, "11.10.14"),
         ("1,234", {"decimal": ","}, 1.234),
+        ("1.234", {"decimal": ","}, 1234),
+        ("1.234", {"decimal": "."}, 1.234),
         ("1,234", {"decimal": "."}, 1234),
         ("1,234", {"types": {"x": "text"}}, "1,234"),
     ],

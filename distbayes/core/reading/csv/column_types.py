@@ -163,4 +163,6 @@ def choose(candidates: Candidates, shown: set[str], delimiter: str) -> Spelling 
         return candidates[0]
     if len(conventions & shown) == 1:
         return next(spelling for spelling in candidates if spelling.convention in shown)
-    return candidates[0] if candidates[0] == _FLOAT or (candidates[0].decimal and delimiter == ",") else None
+    if candidates[0] == _FLOAT:
+        return None if delimiter == ";" else _FLOAT  # semicolons are usual where 1.234 is over a thousand
+    return candidates[0] if candidates[0].decimal and delimiter == "," else None

@@ -185,7 +185,7 @@ def _parse(texts: pa.Array, field: pa.Field, layout: Layout) -> pa.Array:
 
 def _ambiguity(name: str, example: str, file: File, spelling: Spelling) -> str:
     if spelling.decimal:
-        doubt = "the comma may be a decimal mark or part the thousands. Set decimal=',' or decimal='.'"
+        doubt = "the mark may start the decimals or part the thousands. Set decimal=',' or decimal='.'"
     else:
         doubt = f"the date can be read in more than one order. Set date_format, such as {spelling.format!r}"
     or_text = f", or keep it as text with types={{{name!r}: 'text'}}"
