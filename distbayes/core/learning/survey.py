@@ -58,7 +58,7 @@ class Survey:
         policy = self.policy
         if policy.max_categories() == math.inf:
             summaries = [profile.summaries.get(j) for j in range(len(policy.schema.names))]
-            sizes = np.array([own.least_distinct if isinstance(own, Frequencies) else 1 for own in summaries])
+            sizes = np.array([own.least_distinct() if isinstance(own, Frequencies) else 1 for own in summaries])
             shape = Shape(self.scopes, sizes, len(profile.classes))
             if not shape.fits(profile.totals.rows, policy.budget):
                 raise shape.refusal(profile.totals.rows, policy.budget, policy.schema.names)

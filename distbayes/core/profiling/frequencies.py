@@ -41,11 +41,14 @@ class Frequencies:
     parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts per class
     error: float = 0.0
     weight: float = 0.0  # of all the rows in which a value is present
-    least_distinct: int = 1  # as of the last consolidation
 
     @property
     def nbytes(self) -> int:
         return sum(values.nbytes + 8 * len(values) for values, _ in self.parts[:1])
+
+    def least_distinct(self) -> int:
+        """A batch's part may list a value twice, so only the first part counts, and only once it is consolidated."""
+        return len(self.consolidate()[0] if len(self.parts) == 1 else self.parts[0][0])
 
     def add(self, column: pa.Array, weights: np.ndarray | None, labels: np.ndarray | None = None) -> None:
         if holds_text(column):
@@ -102,7 +105,7 @@ class Frequencies:
             counts = np.zeros((np.count_nonzero(is_kept), self.n_classes))
             counts[:, 0], self.error = totals[is_kept] - cut, self.error + cut
         values = distinct(is_kept)
-        self.parts, self.least_distinct = [(values, counts)], max(len(values), 1)
+        self.parts = [(values, counts)]
         return values, counts
 
     def candidates(self, total: float) -> pa.Array:
