@@ -42,6 +42,15 @@ def test_each_bag_adds_a_multinomial_term(classifier):
     np.testing.assert_allclose(model.predict_proba(TEST), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("blank", [pa.array([np.nan] * 5), pa.nulls(5)], ids=["NaN", "null"])
+def test_a_batch_with_no_text_does_not_change_what_a_stream_takes_as_text(blank):
+    without = pa.table(dict(zip(TEST.column_names, TEST[:5].columns, strict=True)) | dict.fromkeys(TEXT, blank))
+    model = NaiveBayesClassifier().partial_fit(TRAIN, "label").partial_fit(without)
+    assert model.text_features_ == TEXT
+    assert model.model_.schema.features == TRAIN.drop(["label"]).schema
+    np.testing.assert_allclose(model.predict_proba(TEST.to_pylist()), model.predict_proba(TEST))
+
+
 def test_smoothing_shrinks_where_counts_are_thin():
     train = reviews(40, n_words=300).select(["review", "label"])
     model = NaiveBayesClassifier().fit(train, "label")

@@ -10,13 +10,11 @@ from typing import Any
 
 from ..contracts.aggregate import Aggregate, Dataset, State, fold_all
 from ..contracts.served import served
-from ..data.batch import Batch, Totals
+from ..data.batch import Batch, Totals, column_of
 from ..data.kept_rows import KeptRows
 from ..data.schema import Schema
-from ..encoding.encoders import has_values
 from ..learning.checks import looks_like_identifier, warn_of_pooling, warn_of_unlabelled
 from ..learning.driver import run, state_of, together
-from ..models.base import Model
 from ..settings.classifiers import Settings
 from . import baselines
 from .updates import Fitted, added, forgotten, merged, outgrown, require_mergeable, with_classes_of
@@ -70,7 +68,7 @@ def continued(model: Fitted, data: Dataset) -> Fitted:
     new, unlabelled = data.aggregate(Gathering())
     for batch in new.parts if new else ():  # which refuses values of another kind than those fitted
         model.counts.encoding.encode(batch.features), model.counts.classes.encode(batch.labels)
-    schema = _schema_of_both(model, data.schema)
+    schema = _schema_of_both(model.schema, kept, data.schema)
     if new is None or (rows := kept.plus(new.parts)) is None:
         return _refitted(model, _Rows(schema, kept, more=data))
     warn_of_unlabelled(unlabelled, model.counts.classes.name)
@@ -122,10 +120,13 @@ def _refitted_and_kept(model: Fitted, schema: Schema, rows: KeptRows) -> Fitted:
     return replace(_refitted(model, _Rows(schema, rows)), kept_rows=replace(rows, n_fitted=len(rows)))
 
 
-def _schema_of_both(model: Model, new: Schema) -> Schema:
-    """A column that has been all missing so far takes its type from the new rows."""
-    features = model.schema.features
-    for j, encoder in enumerate(model.counts.encoding.encoders):
-        if not has_values(encoder):
+def _schema_of_both(fitted: Schema, kept: KeptRows, new: Schema) -> Schema:
+    """A column that has been all missing so far takes its type from the new rows.
+
+    The encoders cannot say which those are, since to them a text feature is always missing.
+    """
+    features = fitted.features
+    for j in range(len(features)):
+        if all(column_of(part.features, j).null_count == len(part) for part in kept.parts):
             features = features.set(j, features.field(j).with_type(new.features.field(j).type))
-    return replace(model.schema, features=features)
+    return replace(fitted, features=features)
