@@ -3,9 +3,12 @@
 import json
 from datetime import date
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -105,6 +108,16 @@ def test_the_calendar_and_whole_numbers_of_weighted_kdb(handle_unknown, path):
     derived = model.model_.form().derived
     assert {getattr(own, "part", "whole") for own in derived} == {"hour", "weekday", "month", "whole"}
     assert_same_results(model, served, path)
+
+
+def test_the_calendar_of_dates_whose_type_dask_never_declared(path):
+    days = [date.fromordinal(737_000 + day) for day in range(700)]
+    frame = pd.DataFrame({"day": days, "label": [day.weekday() > 4 for day in days]})
+    with dask.config.set({"dataframe.convert-string": False}):
+        model = distbayes.WeightedKDBClassifier().fit(dd.from_pandas(frame, npartitions=2), "label")
+    assert model.model_.schema.features.types == [pa.null()]
+    assert model.model_.form().derived
+    assert_same_results(model, pa.table({"day": [*days, None]}), path)
 
 
 def test_the_inputs_are_the_raw_columns(path):

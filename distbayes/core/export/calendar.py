@@ -1,5 +1,7 @@
 """The hour, weekday and month of a time, in integer arithmetic."""
 
+import numpy as np
+
 from ..encoding.derived import CalendarPart
 from .graph import Tensor
 
@@ -9,7 +11,8 @@ _DAYS_TO_1970, _DAYS_IN_400_YEARS = 719_468, 146_097  # the first from 1 March o
 
 
 def calendar_codes(column: CalendarPart, microseconds: Tensor, is_missing: Tensor) -> Tensor:
-    microseconds = is_missing.choose(0, microseconds)
+    # The input holds floats if the column's type was never declared, as Dask leaves that of Python objects.
+    microseconds = is_missing.choose(0, microseconds.astype(np.int64))
     time_of_day = microseconds % _DAY
     if column.part == "hour":
         codes = time_of_day / _HOUR
