@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import distbayes
-from distbayes import KDBClassifier, NaiveBayesClassifier
+from distbayes import KDBClassifier, NaiveBayesClassifier, WeightedKDBClassifier
 from distbayes.core.data import kept_rows
 
 from .helpers import assert_same_model, cut_up, every_classifier, mixed_table
@@ -39,8 +39,9 @@ def test_the_update_that_passes_a_limit_refits_and_drops_the_rows(engine, monkey
     assert_same_model(model, KDBClassifier().fit(table, "label"), table)
 
 
-def test_fit_keeps_no_rows_and_says_when_its_cuts_are_outgrown():
-    model = NaiveBayesClassifier().fit(TABLE[:100].select(["income", "label"]), "label")
+@pytest.mark.parametrize("classifier", [NaiveBayesClassifier, WeightedKDBClassifier])
+def test_fit_keeps_no_rows_and_says_when_its_cuts_are_outgrown(classifier):
+    model = classifier().fit(TABLE[:100].select(["income", "label"]), "label")
     assert model.n_kept_rows_ == 0
     with pytest.warns(UserWarning, match="chosen by fit on only 100 rows"):
         streamed(model, cut_up(TABLE[100:], 400, 800, 1200))

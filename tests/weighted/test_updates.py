@@ -91,6 +91,7 @@ def test_rows_that_were_never_added_cannot_be_forgotten(model, first):
     assert model.model_ is first.model_
 
 
+@pytest.mark.filterwarnings("ignore:The cuts and pooling were chosen")
 def test_a_fit_leaves_room_and_an_update_past_the_limit_prunes():
     model = WeightedKDBClassifier(max_table_size="200kB").fit(FIRST, "label")
     assert 50e3 < model.table_size_ < 105e3

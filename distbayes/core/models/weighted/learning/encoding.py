@@ -182,6 +182,7 @@ def _encoding_within_budget(
         tuple(encoders),
         coarsened=tuple(j for j, encoder in enumerate(encoders) if encoder != full[j]),
         identifiers=tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder)),
+        n_rows=found.totals.rows,
     )
     shape = Shape(all_scopes(len(encoders), 1), encoding.sizes, n_classes)
     if not shape.fits(found.totals.rows, policy.budget):
