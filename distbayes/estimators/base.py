@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -15,15 +15,11 @@ from ..core.data.frames import to_column
 from ..core.models.base import Model
 from ..core.settings.classifiers import Settings
 from ..core.settings.declaration import declarations, validated
-from ..core.settings.values import is_count, require
 from ..core.updating import streams, updates
 from ..display.html import summary_html
 from ..display.progress import showing
 from .analysing import Analysing
-from .inputs import dataset_of, refuse_wide_sparse, source_of
-
-if TYPE_CHECKING:
-    pass
+from .inputs import check_n_jobs, dataset_of, refuse_wide_sparse, source_of
 
 _RUNNING = """n_jobs : int, optional
         Threads for data in memory; all cores by default. Dask's scheduler runs everything else.
@@ -54,8 +50,7 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         return source_of(X, self.n_jobs)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
-        is_valid = self.n_jobs is None or (is_count(self.n_jobs, -(2**31)) and self.n_jobs != 0)
-        require(is_valid, "n_jobs", "None or a non-zero integer", self.n_jobs)
+        check_n_jobs(self.n_jobs)
         return dataset_of(self._training_source(X), y, sample_weight, type(self).__name__, exclude=settings.exclude)
 
     def _to_update(self, model: Model) -> Model:

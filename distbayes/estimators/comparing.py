@@ -25,7 +25,7 @@ from ..memory import MemoryDataset
 from .base import BayesClassifier
 from .classifiers import estimator_type
 from .counts import CountClassifier
-from .inputs import dataset_of, require_named
+from .inputs import check_n_jobs, dataset_of, require_named
 
 MAX_FOLDS = 100  # a row's block must fit a byte
 USUALLY_COMPARED = ("weighted-kdb", "nb", "tan", "kdb", "aode")
@@ -81,9 +81,7 @@ def compare(
     require(is_count(folds, 2, MAX_FOLDS), "folds", f"a whole number from 2 to {MAX_FOLDS}", folds)
     require(is_one_of(metric, *METRICS), "metric", f"one of {METRICS}", metric)
     require(parse_size(max_memory) > 0, "max_memory", "a number of bytes or a size such as '1GB'", max_memory)
-    require(
-        n_jobs is None or (is_count(n_jobs, -(2**31)) and n_jobs != 0), "n_jobs", "None or a non-zero integer", n_jobs
-    )
+    check_n_jobs(n_jobs)
     if groups is not None and time is not None:
         raise ValueError("Give groups or time, not both.")
     source, key = _source_for(list(estimators.values()), data, n_jobs), time if groups is None else groups

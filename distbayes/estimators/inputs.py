@@ -23,6 +23,7 @@ from ..core.data.values import value_type
 from ..core.data.vectors import check_sparse_width, is_list
 from ..core.reading.formats import open_scan
 from ..core.reading.scan import Scan
+from ..core.settings.values import is_count, require
 from ..memory import MemorySource
 
 
@@ -49,6 +50,11 @@ def source_of(X: Any, n_jobs: int | None) -> Source:
             )
         return DaskFrameSource(X) if hasattr(X, "columns") else DaskArraySource(X)
     return MemorySource(_in_memory(X), partial(effective_n_jobs, -1 if n_jobs is None else n_jobs))
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    is_valid = n_jobs is None or (is_count(n_jobs, -(2**31)) and n_jobs != 0)
+    require(is_valid, "n_jobs", "None or a non-zero integer", n_jobs)
 
 
 def _scan_of(paths: Any) -> Scan:

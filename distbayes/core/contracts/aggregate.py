@@ -1,6 +1,6 @@
 """Passes over rows: the contract between learners, which know no engine, and backends, which know no model."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -68,6 +68,15 @@ class Joined:
 
     def merge(self, left: tuple[Any, ...], right: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(part.merge(a, b) for part, a, b in zip(self.parts, left, right, strict=True))
+
+
+def unjoined(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:
+    """The aggregates within a `Joined`, however deeply it is nested, or else the aggregate itself."""
+    if isinstance(aggregate, Joined):
+        for part in aggregate.parts:
+            yield from unjoined(part)
+    else:
+        yield aggregate
 
 
 @dataclass(frozen=True)

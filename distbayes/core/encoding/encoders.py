@@ -188,6 +188,11 @@ def has_values(encoder: Encoder) -> bool:
     return encoder.size > encoder.missing
 
 
+def identifiers_among(encoders: Sequence[Encoder]) -> tuple[int, ...]:
+    """The positions of the encoders that pool all their values, since none recurs enough to be a category."""
+    return tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
+
+
 class NumberRules:
     """Numeric encoders, packed so that one kernel call encodes several columns of a matrix."""
 

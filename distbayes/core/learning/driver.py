@@ -1,10 +1,9 @@
 """The driver, which makes the passes that learners ask for."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
 
-from ..contracts.aggregate import Aggregate, Dataset, Joined, Learner, Result, SlowToRead
+from ..contracts.aggregate import Aggregate, Dataset, Joined, Learner, Result, SlowToRead, unjoined
 
 
 def run(data: Dataset, learner: Learner[Result]) -> Result:
@@ -43,7 +42,7 @@ def state_of(aggregate: Aggregate[Result]) -> Learner[Result]:
 def _one_pass(data: Dataset, request: Aggregate[Any]) -> Any:
     """The state of `request`, in which equal parts are computed only once."""
     distinct: list[Aggregate[Any]] = []
-    for part in _parts(request):
+    for part in unjoined(request):
         if part not in distinct:
             distinct.append(part)
     states = data.aggregate(Joined(tuple(distinct)))
@@ -54,11 +53,3 @@ def _assembled(request: Aggregate[Any], computed: list[Aggregate[Any]], states: 
     if isinstance(request, Joined):
         return tuple(_assembled(part, computed, states) for part in request.parts)
     return states[computed.index(request)]
-
-
-def _parts(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:
-    if isinstance(aggregate, Joined):
-        for part in aggregate.parts:
-            yield from _parts(part)
-    else:
-        yield aggregate

@@ -10,7 +10,7 @@ from ..counting.counts import Counting, Counts
 from ..counting.layout import Shape, check_table_count
 from ..data.schema import Schema
 from ..encoding.choice import ColumnProfile, is_nearly_unique
-from ..encoding.encoders import has_values
+from ..encoding.encoders import identifiers_among
 from ..encoding.encoding import Encoding
 from ..encoding.policy import Policy
 from ..settings.classifiers import AUTO_CATEGORIES, Settings
@@ -33,33 +33,28 @@ def count_all(schema: Schema, settings: Settings, arity: int) -> Learner[Counts]
 class Surveyed:
     """What the first pass found, from which a learner can go on to count whichever tables it needs."""
 
-    def __init__(
-        self, survey: Survey, found: Counts | Profile, text: tuple[int, ...], bags: Bags, refine_cuts: bool
-    ) -> None:
+    def __init__(self, survey: Survey, found: Counts | Profile, text: tuple[int, ...], bags: Bags) -> None:
         self._text, self._bags = text, bags if text else None
         if isinstance(found, Counts) and text:
             found = replace(found, encoding=found.encoding.with_bags(text), bags=bags)
-        self._survey, self._found, self._refine_cuts = survey, found, refine_cuts
+        self._survey, self._found = survey, found
         self._columns: list[ColumnProfile] = []  # described when first needed
         self._cap = AUTO_CATEGORIES  # on the bins and categories of the settings left on "auto"
 
     @classmethod
-    def learn(
-        cls, schema: Schema, settings: Settings, arity: int, refine_cuts: bool = True, word_pairs: bool = False
-    ) -> Learner[Self]:
+    def learn(cls, schema: Schema, settings: Settings, arity: int) -> Learner[Self]:
         """The survey already counts every set of `arity` features, if no column needs cutting or pooling.
 
-        Without `refine_cuts`, no pass is spent on the rank error of cuts. The tokens of text features are always
-        counted by the survey, and with `word_pairs` so are the pairs of neighbouring words.
+        It always counts the tokens of text features.
         """
         survey = Survey(Policy.of(schema, settings), arity)
         check_table_count(len(schema.names), arity)
-        found, text, bags = yield from survey_with_text(survey, settings, word_pairs)
+        found, text, bags = yield from survey_with_text(survey, settings, with_pairs=False)
         check_rows(found.totals, found.classes.name, "fit")
         check_labels(found.classes, found.totals, settings)
         if isinstance(found, Counts) and _may_hold_identifiers(found, survey.policy):
             found = survey.profile(found)
-        return cls(survey, found, text, bags, refine_cuts)
+        return cls(survey, found, text, bags)
 
     def count_all(self) -> Learner[Counts]:
         """The tables that the survey set out to count, which take no further pass if it managed."""
@@ -72,12 +67,12 @@ class Surveyed:
             encoding = yield from self._capped_encoding()
             shape = Shape(scopes, encoding.sizes, len(self._found.classes))
             if shape.fits(n_rows, budget):
-                return (yield from self.count_encoded(encoding, scopes))
+                return (yield from self._count_encoded(encoding, scopes))
             if self._cap <= 2:
                 raise shape.refusal(n_rows, budget, encoding.schema.names)
             self._cap //= 2
 
-    def count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
+    def _count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
         """One table per scope, under an encoding that is already settled. This takes one pass at most."""
         found, counting = self._found, Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
         wants_singles = np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
@@ -99,10 +94,11 @@ class Surveyed:
         policy = self._survey.policy
         profile = self._survey.profile(self._found)
         if not self._columns:
-            self._columns = yield from describe_columns(profile, policy, self._refine_cuts)
+            self._columns = yield from describe_columns(profile, policy, refine_cuts=True)
         encoders = tuple(own.encoder(policy, j, cap) for j, own in enumerate(self._columns))
-        identifiers = tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder))
-        encoding = Encoding(policy.schema, encoders, identifiers=identifiers, n_rows=profile.totals.rows)
+        encoding = Encoding(
+            policy.schema, encoders, identifiers=identifiers_among(encoders), n_rows=profile.totals.rows
+        )
         return replace(encoding, baselines=baselines_of(profile, encoders)).with_bags(self._text)
 
 

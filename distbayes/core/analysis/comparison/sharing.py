@@ -1,7 +1,7 @@
 """One pass that serves many learners, each of which sees its own rows and columns."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ...contracts.aggregate import Aggregate, Joined, merge_all
+from ...contracts.aggregate import Aggregate, Joined, merge_all, unjoined
 from ...data.batch import Batch, rows_of, width_of
 from ...encoding.encoding import Encoding
 from .splits import Blocks, Split
@@ -133,7 +133,7 @@ class Plan:
         self._numbers: dict[tuple[int, tuple[int, ...]], int] = {}
         wanted: dict[int, set[Blocks]] = defaultdict(set)
         for request in requests:
-            for aggregate in _leaves(request.aggregate):
+            for aggregate in unjoined(request.aggregate):
                 wanted[self._number(aggregate, request.features)].add(request.blocks)
         self.parts: list[Request] = []
         self._positions: dict[int, list[int]] = {}
@@ -151,7 +151,7 @@ class Plan:
 
     def positions_for(self, request: Request) -> frozenset[int]:
         """The parts that a request's state is made of."""
-        numbers = (self._number(aggregate, request.features) for aggregate in _leaves(request.aggregate))
+        numbers = (self._number(aggregate, request.features) for aggregate in unjoined(request.aggregate))
         return frozenset(
             p for number in numbers for p in self._positions[number] if self.parts[p].blocks <= request.blocks
         )
@@ -175,14 +175,6 @@ class Plan:
             for i, request in enumerate(self._requests)
             if not any(_is_put_off(computed, position) for position in self.positions_for(request))
         }
-
-
-def _leaves(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:
-    if isinstance(aggregate, Joined):
-        for part in aggregate.parts:
-            yield from _leaves(part)
-    else:
-        yield aggregate
 
 
 def size_of(value: Any, seen: set[int] | None = None) -> int:

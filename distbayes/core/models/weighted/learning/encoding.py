@@ -1,4 +1,4 @@
-"""The first pass: how each feature is encoded, which columns are derived, and which rows are common."""
+"""The first pass: how each feature is encoded, and which columns are derived from it."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -15,7 +15,7 @@ from ....data.values import all_whole, time_kind
 from ....encoding.choice import ColumnProfile, NumericColumn
 from ....encoding.cuts import even_cuts
 from ....encoding.derived import PART_SIZES, CalendarPart
-from ....encoding.encoders import Categories, Encoder, Intervals, has_values
+from ....encoding.encoders import Categories, Encoder, Intervals, identifiers_among
 from ....encoding.encoding import Encoding
 from ....encoding.policy import Policy
 from ....learning.baselines import baselines_of
@@ -181,7 +181,7 @@ def _encoding_within_budget(
         policy.schema,
         tuple(encoders),
         coarsened=tuple(j for j, encoder in enumerate(encoders) if encoder != full[j]),
-        identifiers=tuple(j for j, encoder in enumerate(encoders) if not len(encoder.edges) and has_values(encoder)),
+        identifiers=identifiers_among(encoders),
         n_rows=found.totals.rows,
     )
     shape = Shape(all_scopes(len(encoders), 1), encoding.sizes, n_classes)
