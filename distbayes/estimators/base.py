@@ -61,7 +61,7 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array, data frame, Dask collection, parquet path or scan
+        X : array, data frame, Dask collection, scan, or the path of parquet, CSV or a Delta table
             Strings, numbers and dates, with or without missing values.
         y : str or array
             One label per row, or the name of the column of ``X`` that holds them and so is not a feature.
@@ -79,7 +79,7 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
 
         On an unfitted estimator this starts a stream, which keeps its first raw rows (``n_kept_rows_``) and chooses
         its cuts, pooling and structure again as they grow. After that, or after `fit`, those choices stay, and an
-        update is one pass. ``classes`` declares classes that no row has shown yet.
+        update is one pass, or two for weighted KDB. ``classes`` declares classes that no row has shown yet.
         """
         settings = self._settings()
         with showing(self.progress):

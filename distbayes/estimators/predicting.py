@@ -14,10 +14,10 @@ from .saving import Saving
 
 class Predicting(Saving):
     def predict(self, X: Any, *, keep: list[str] | None = None) -> Any:
-        """The likeliest class of each row.
+        """The likeliest class of each row or, if ``threshold`` is set, the class that it chooses.
 
         Data in memory gives a NumPy array. That includes a list of dicts, and one dict, which is one row.
-        Dask collections and parquet give a lazy Dask collection, which also holds the columns named in ``keep``.
+        Dask collections and files give a lazy Dask collection, which also holds the columns named in ``keep``.
         """
         return self._map(Labels(self._model), X, keep)
 

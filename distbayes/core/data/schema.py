@@ -57,7 +57,7 @@ class Schema:
 def labelled_columns(features: list[str], label: Any, weight: Any) -> list[str]:
     """The columns to read, from a source that can take labels and weights only by name."""
     if not isinstance(label, str | None) or not isinstance(weight, str | None):
-        raise TypeError("With parquet or Spark input, y and sample_weight must be the names of columns.")
+        raise TypeError("With files or Spark input, y and sample_weight must be the names of columns.")
     return list(dict.fromkeys(name for name in (*features, label, weight) if name is not None))
 
 

@@ -60,18 +60,12 @@ class Profiling:
             profile = self.merge(profile, Profile(classes))
         features, profile.is_weighted = by_columns(batch.features), batch.weights is not None
         for j in self.focus or range(len(self.policy.schema.names)):
-            column, own_labels, weights = (
-                column_of(features, j),
-                labels,
-                None if self.ignores_weights else batch.weights,
-            )
+            column, own_labels = column_of(features, j), labels
+            weights = None if self.ignores_weights else batch.weights
             if self.focus and column.null_count < len(column):
                 rows = np.flatnonzero(self.focus[j](column))
-                column, own_labels, weights = (
-                    column.take(rows),
-                    labels[rows],
-                    weights if weights is None else weights[rows],
-                )
+                column, own_labels = column.take(rows), labels[rows]
+                weights = None if weights is None else weights[rows]
             if (missing := is_missing(column)) is not None:
                 counts = tallied(missing.view(np.uint8), own_labels, weights, (2, len(classes)))[1]
                 profile.missing[j] = profile.missing.get(j, np.zeros(len(classes))) + counts

@@ -8,7 +8,7 @@ import numpy as np
 from ...data.batch import Batch, Totals
 from ...data.fingerprints import fingerprints
 from ...data.kept_rows import KeptRows
-from .splits import keys_of
+from .splits import row_fingerprints
 
 MAX_DISTINCT = 16_384
 
@@ -44,7 +44,7 @@ class DistinctRows:
         return DistinctRows(examples, distinct[order], copies[order], weights[order])
 
     def fingerprints_of(self, columns: tuple[int, ...]) -> np.ndarray:
-        return np.concatenate([keys_of(part, columns) for part in self.examples.parts])
+        return np.concatenate([row_fingerprints(part, columns) for part in self.examples.parts])
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -82,10 +82,8 @@ class CensusTaking:
     def fold(self, census: Census, batch: Batch) -> Census:
         distinct = census.distinct
         if distinct is not None and len(batch):
-            hashes, ones = (
-                keys_of(batch, self.columns) + 3 * fingerprints([batch.labels]),
-                np.ones(len(batch), np.int64),
-            )
+            hashes = row_fingerprints(batch, self.columns) + 3 * fingerprints([batch.labels])
+            ones = np.ones(len(batch), np.int64)
             distinct = distinct.plus((batch,), hashes, ones, ones if batch.weights is None else batch.weights)
         return Census(census.totals + batch.totals, distinct)
 

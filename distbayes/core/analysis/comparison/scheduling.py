@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...contracts.aggregate import Learner
-from .sharing import Plan, Request, SharedPass, size_of
+from .sharing import PassPlan, Request, SharedPass, size_of
 from .splits import Blocks, Split
 
 _SPARE = 1 / 16  # of the budget is always open to a pass, since the evaluations that release tables need a little
@@ -51,8 +51,9 @@ class Scheduler:
         # Those that hold the most go first, since their finishing makes the most room.
         waiting = sorted((job for job in jobs if job.request), key=lambda job: (job.is_optional, -job.n_bytes))
         requests = [job.request for job in waiting if job.request]
-        plan, room = Plan(requests), max(self.budget - sum(job.n_bytes for job in jobs), self.budget * _SPARE)
-        answers = plan.answers((yield SharedPass(self.split, plan.parts, room, plan.positions_for(requests[0]))))
+        plan = PassPlan(requests)
+        budget = max(self.budget - sum(job.n_bytes for job in jobs), self.budget * _SPARE)
+        answers = plan.answers((yield SharedPass(self.split, plan.parts, budget, plan.positions_for(requests[0]))))
         for i, job in enumerate(waiting):
             if job.is_optional and i not in answers:
                 job.give_up()

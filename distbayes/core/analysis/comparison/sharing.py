@@ -59,9 +59,8 @@ class SharedPass:
             return states
         by_block = _RowsByBlock(batch, self.split)
         for blocks, positions in self._parts_by_blocks.items():
-            if all(_is_put_off(states, position) for position in positions) or not len(
-                rows := by_block.rows_in(blocks)
-            ):
+            is_wanted = not all(_is_put_off(states, position) for position in positions)
+            if not is_wanted or not len(rows := by_block.rows_in(blocks)):
                 continue
             for position in (own for own in positions if not _is_put_off(states, own)):
                 aggregate, features, _ = self.parts[position]
@@ -120,7 +119,7 @@ def _with_features(batch: Batch, chosen: tuple[int, ...]) -> Batch:
     return replace(batch, features=[features[j] for j in chosen])
 
 
-class Plan:
+class PassPlan:
     """The least work that answers some requests.
 
     Equal requests are computed once. An aggregate that several folds want is computed for each block, and each

@@ -46,7 +46,8 @@ class Whole(Split):
         return np.zeros(len(batch), np.int64)
 
 
-def keys_of(batch: Batch, columns: tuple[int, ...]) -> np.ndarray:
+def row_fingerprints(batch: Batch, columns: tuple[int, ...]) -> np.ndarray:
+    """A hash of each row's values in some columns."""
     features = by_columns(batch.features)
     return fingerprints([column_of(features, j) for j in columns])
 
@@ -58,7 +59,7 @@ class ByHash(Split):
     columns: tuple[int, ...]
 
     def blocks_of(self, batch: Batch) -> np.ndarray:
-        return (keys_of(batch, self.columns) % np.uint64(self.n_blocks)).astype(np.int64)
+        return (row_fingerprints(batch, self.columns) % np.uint64(self.n_blocks)).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class ByTable(Split):
     blocks: np.ndarray
 
     def blocks_of(self, batch: Batch) -> np.ndarray:
-        return self.blocks.take(self.keys.searchsorted(keys_of(batch, self.columns)), mode="clip")
+        return self.blocks.take(self.keys.searchsorted(row_fingerprints(batch, self.columns)), mode="clip")
 
 
 @dataclass(frozen=True, eq=False)

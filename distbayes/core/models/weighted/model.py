@@ -122,7 +122,7 @@ class WeightedKDB(Model):
             bags=grown.counts.bags,
             census=census,
             n_before=self.counts.totals.rows,
-            room=counting.budget - grown.counts.tables.store.nbytes,
+            budget=counting.budget - grown.counts.tables.store.nbytes,
             alpha=float(self.settings.alpha),
         )
         return replace(grown, ensemble=ensemble)

@@ -88,6 +88,8 @@ class CellCounts:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
+    """One additive part of the score: its links, the counts in their cells, and a weight for each link."""
+
     links: Links
     counts: CellCounts
     weights: np.ndarray  # per link

@@ -29,7 +29,7 @@ class Drawn:
 
     entries: Entries
     copies: np.ndarray
-    chances: np.ndarray  # of being in the sample
+    inclusion_probabilities: np.ndarray  # of each being drawn into the sample
     totals: Totals  # of all the rows
     classes: Classes
 
@@ -49,8 +49,8 @@ class Drawn:
         sketches = None if census[0, 0].sum() <= limit else sketches_for_sampling(census)
         sampling = Sampling(encoding, classes, calendar, wholes, limit, sketches)
         sample = sampling.merge((yield sampling), sampling.empty())
-        chances = np.minimum(sample.ceiling * sample.parts[0].sizes, 1)
-        return cls(sample.parts[0], sample.copies.counts[:, 0], chances, sample.totals, classes)
+        probabilities = np.minimum(sample.ceiling * sample.parts[0].sizes, 1)
+        return cls(sample.parts[0], sample.copies.counts[:, 0], probabilities, sample.totals, classes)
 
     @property
     def is_complete(self) -> bool:
@@ -87,7 +87,7 @@ class Drawn:
             labels=entries.labels[order],
             weights=entries.weights[order],
             copies=self.copies[order],
-            chances=np.ones(len(order)) if self.is_complete else self.chances[order],
+            inclusion_probabilities=np.ones(len(order)) if self.is_complete else self.inclusion_probabilities[order],
             groups=KeyIndex().add(entries.digests[order].view(np.int64)).astype(np.int64),
             n_classes=len(self.classes),
             texts=entries.texts[:, order],

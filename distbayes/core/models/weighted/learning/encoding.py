@@ -61,6 +61,7 @@ def _without_weights(batch: Batch) -> Batch:
 
 
 def unweighted(learner: Learner[Result]) -> Learner[Result]:
+    """The same learner, run on the rows without their weights."""
     state = None
     while True:
         try:
@@ -112,7 +113,10 @@ class WeightedProfiling:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Cuts and categories go by rows and not by weight, or one heavy row would make its values frequent."""
+    """What the first pass decides about the columns.
+
+    Cuts and categories go by rows and not by weight, or one heavy row would make its values frequent.
+    """
 
     found: Counts | Profile
     bags: Bags | None  # the tokens of the text features

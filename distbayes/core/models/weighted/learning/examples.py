@@ -40,32 +40,30 @@ class Examples:
         prior takes it up.
         """
         rows, n_independent = observations.rows, observations.n_independent
-        weights, n_rivals = (
-            observations.amounts / rows.chances,
-            min(rows.n_classes - 1, max(_FEWEST_RIVALS, min(rows.n_classes // 4, _MOST_RIVALS))),
-        )
+        weights = observations.amounts / rows.inclusion_probabilities
+        n_rivals = min(rows.n_classes - 1, max(_FEWEST_RIVALS, min(rows.n_classes // 4, _MOST_RIVALS)))
         shares = np.bincount(rows.labels, weights, rows.n_classes) / weights.sum()
         limit = min(_MAX_EXAMPLES, _MAX_CONTESTS // n_rivals, _MAX_SCORES // rows.n_classes)
-        chosen, chances = _thinned(weights / np.sqrt(shares[rows.labels] + 1e-300), limit)
-        weights, labels = weights[chosen] / chances, rows.labels[chosen]
+        chosen, probabilities = _thinned(weights / np.sqrt(shares[rows.labels] + 1e-300), limit)
+        weights, labels = weights[chosen] / probabilities, rows.labels[chosen]
         surprises = (1 - shares[labels]) ** 2 + 1e-100
         weights *= (weights @ surprises) / (weights**2 / n_independent[chosen] @ surprises)
 
-        per_class = np.bincount(rows.labels, n_independent / rows.chances, rows.n_classes)
+        per_class = np.bincount(rows.labels, n_independent / rows.inclusion_probabilities, rows.n_classes)
         smoothed = shares * per_class.sum() + 1
         log_prior = np.log(smoothed / smoothed.sum())
         own_log_prior = (log_prior + np.log1p(-1 / (np.maximum(per_class, 1) + 1)))[labels]  # with one left out
         if n_rivals == rows.n_classes - 1:
-            rivals, log_chances = (labels + np.arange(1, rows.n_classes)[:, None]) % rows.n_classes, np.zeros(1)
+            rivals, log_inclusion = (labels + np.arange(1, rows.n_classes)[:, None]) % rows.n_classes, np.zeros(1)
         else:
-            rivals, log_chances = _likely_rivals(rows, chosen, columns[:_ROUGH_FEATURES], text, n_rivals)
+            rivals, log_inclusion = _likely_rivals(rows, chosen, columns[:_ROUGH_FEATURES], text, n_rivals)
         classes = np.ascontiguousarray(np.vstack((labels, rivals)), np.uint16)
         left_out, left_out_totals = observations.left_out_of(chosen, classes)
         return cls(
             chosen=chosen,
             classes=classes,
             log_prior=log_prior,
-            offsets=np.ascontiguousarray(log_prior[rivals] - own_log_prior - log_chances, np.float32),
+            offsets=np.ascontiguousarray(log_prior[rivals] - own_log_prior - log_inclusion, np.float32),
             weights=weights.astype(np.float32),
             n_independent=n_independent[chosen],
             left_out=left_out,
@@ -108,21 +106,21 @@ def evenly_spaced(cumulative: np.ndarray, n_draws: int, phase: float) -> tuple[n
 
 
 def _thinned(sizes: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `limit` rows, and the chance that each had, which is in proportion to its size unless it is 1."""
+    """Up to `limit` rows, and the probability of drawing each, which is in proportion to its size unless it is 1."""
     if len(sizes) <= limit:
         return np.arange(len(sizes)), np.ones(len(sizes))
     ascending = np.sort(sizes)
     steps = np.cumsum(ascending)[-limit:] / np.arange(1, limit + 1)  # if the larger ones are all taken
     step = steps[np.flatnonzero(ascending[-limit:] <= steps)[-1]]
-    chances = np.minimum(sizes / step, 1)
-    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
-    return chosen, chances[chosen]
+    probabilities = np.minimum(sizes / step, 1)
+    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(probabilities) + 0.5), prepend=0))
+    return chosen, probabilities[chosen]
 
 
 def _likely_rivals(
     rows: Rows, chosen: np.ndarray, columns: np.ndarray, text: SampledText | None, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, a priority sample of the other classes by a softened naive Bayes, and their log chances."""
+    """For each row, `n` other classes drawn by a softened naive Bayes, and the log probability of drawing each."""
     n_classes, each = rows.n_classes, np.arange(len(chosen))
     per_class = np.bincount(rows.labels, minlength=n_classes) + 0.5
     scores = np.zeros((len(chosen), n_classes), np.float32)

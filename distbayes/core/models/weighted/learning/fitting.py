@@ -35,7 +35,7 @@ from .threads import parallel_map
 from .weighing import Weighing
 
 _MAX_NUMBERS = 12 << 20  # that scoring may keep: per cell, one for each class and about four to find it
-_ROOM = 0.5  # share of max_table_size that a fit leaves for updates
+_SPARE = 0.5  # share of max_table_size that a fit leaves for updates
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble
     else:
         counts, counted = yield from _count_data(sampled, chosen, singles)
     chains = _chains(chosen.chains, counted, len(schema.names), len(counts.classes))
-    chains = within_budget(chains, (1 - _ROOM) * (budget - counts.tables.store.nbytes), len(counts.classes))
+    chains = within_budget(chains, (1 - _SPARE) * (budget - counts.tables.store.nbytes), len(counts.classes))
     ensemble = _weigh(chains, chosen, sampled.observations, float(settings.alpha))
     network = network_of(counts, ensemble, chosen.dependence, settings.k)
     return replace(counts, bags=sampled.encoded.bags), ensemble, network
@@ -102,7 +102,7 @@ def _choose(sampled: _Sampled, settings: KDBSettings, budget: int) -> _Chosen:
         with parallel_map(len(rows)) as map_:
             examples = Examples.of(observations, columns.useful, text)
             dependence = Dependence.of(columns, rows, examples) if settings.k and len(columns.useful) else None
-            max_cells = min(_MAX_NUMBERS / (rows.n_classes + 4), (1 - _ROOM) * budget / ENTRY_BYTES)
+            max_cells = min(_MAX_NUMBERS / (rows.n_classes + 4), (1 - _SPARE) * budget / ENTRY_BYTES)
             grower = Grower(columns, observations, examples, float(settings.alpha), map_)
             plan = grower.plan(dependence, settings.k, max_cells)
     chains, derived, codes = _without_idle_columns(plan.major + plan.minor, sampled.derived, rows.codes)

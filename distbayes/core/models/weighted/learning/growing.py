@@ -45,14 +45,16 @@ class Planned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    major: list[Planned]
+    """The chains that were chosen, and the weights from which the final fit starts."""
+
+    major: list[Planned]  # each of whose links has a weight of its own
     minor: list[Planned]  # whose weights are fitted as one
     bias: np.ndarray
     text_weights: np.ndarray
 
 
 class Grower:
-    """Counts and weights here come from four fifths of the sample, so that the rest can judge them."""
+    """Chooses the chains. Its counts and weights come from four fifths of the sample, and the rest judges them."""
 
     def __init__(
         self, columns: Columns, observations: Observations, examples: Examples, alpha: float, map_: Map
@@ -61,7 +63,8 @@ class Grower:
         n_independent, turns = observations.n_independent, observations.rows.groups % _HELD_OUT
         held_out = (n_independent + turns) // _HELD_OUT / n_independent
         self._amounts = observations.amounts * (1 - held_out)
-        self._growth = float((1 / self._rows.chances).mean())  # distinct rows in the data, for each in the sample
+        # The distinct rows in the data, for each in the sample.
+        self._growth = float((1 / self._rows.inclusion_probabilities).mean())
         self._examples = examples.only_counted(held_out[examples.chosen] < 1)
         self._judging = (examples.weights * held_out[examples.chosen]).astype(np.float32)
         self._fitting = examples.weights - self._judging

@@ -105,8 +105,8 @@ class Search:
         says_all = is_crossing | (self._columns.sizes[columns] == 2)
         excludes = (columns[:, None] == columns) & (says_all[:, None] | (ranges[:, None] == ranges))
 
-        chances = np.where(is_crossing, min(0.5, _CROSSINGS_OFFERED / max(len(crossings), 1)), _TESTS_OFFERED)
-        is_offered = rng.random((_MAX_VIEWS, len(columns))) < chances
+        offer_rates = np.where(is_crossing, min(0.5, _CROSSINGS_OFFERED / max(len(crossings), 1)), _TESTS_OFFERED)
+        is_offered = rng.random((_MAX_VIEWS, len(columns))) < offer_rates
         first = rng.integers(_N_TESTS)  # a random start keeps the chains apart
         if not self._columns.is_ordered[columns[first]] or rng.random() < 0.5:
             fits = (columns == columns[first]) & is_crossing & (radices <= _OVERSHOOT * self._max_keys)

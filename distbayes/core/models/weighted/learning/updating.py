@@ -55,10 +55,10 @@ def with_rows(
     bags: Bags | None,
     census: np.ndarray,
     n_before: int,
-    room: int,
+    budget: int,
     alpha: float,
 ) -> Learner[Ensemble]:
-    """Count the rows that a first pass has `added`, in chains that are aligned with them and may take `room`.
+    """Count the rows that a first pass has `added`, in chains that are aligned with them and may take `budget` bytes.
 
     `bags` holds the tokens of the old rows and the new.
     """
@@ -69,7 +69,7 @@ def with_rows(
         return ENTRY_BYTES * expected_cells(chain.counts.amounts, 1 + n_added / n_before, most)
 
     # Chains that are sure to be cut are cut now, so that the pass does not count what would be thrown away.
-    ensemble = replace(ensemble, chains=within_budget(ensemble.chains, 2 * room, n_classes, expected_bytes))
+    ensemble = replace(ensemble, chains=within_budget(ensemble.chains, 2 * budget, n_classes, expected_bytes))
     calendar = tuple(column for column in ensemble.derived if isinstance(column, CalendarPart))
     wholes = [column for column in ensemble.derived if isinstance(column, WholeNumbers)]
     drawing = Drawn.learn(
@@ -81,7 +81,7 @@ def with_rows(
 
     pairs = zip(ensemble.chains, counting.cell_counts(tallies), strict=True)
     chains = tuple(plus(chain, more, n_classes) for chain, more in pairs)
-    ensemble = replace(ensemble, chains=within_budget(chains, room, n_classes))
+    ensemble = replace(ensemble, chains=within_budget(chains, budget, n_classes))
     if n_added < _FEWEST_ROWS or n_classes == 1 or not (ensemble.chains or bags):
         return ensemble
     observations = Observations.of(drawn.rows([*wholes]), singles.encoding.sizes, ensemble.units)

@@ -24,10 +24,8 @@ class Digests(NamedTuple):
     def of(cls, batch: Batch) -> Self:
         columns = by_columns(batch.features)
         features = fingerprints([column_of(columns, j) for j in range(width_of(columns))])
-        label, weights = (
-            fingerprints([batch.labels]),
-            np.ones(len(batch), np.int64) if batch.weights is None else batch.weights,
-        )
+        label = fingerprints([batch.labels])
+        weights = np.ones(len(batch), np.int64) if batch.weights is None else batch.weights
         return cls(features, label, fingerprints([pa.array(own) for own in (weights, features, label)]))
 
 

@@ -34,7 +34,7 @@ class Rows:
     labels: np.ndarray
     weights: np.ndarray
     copies: np.ndarray
-    chances: np.ndarray  # of being in the sample
+    inclusion_probabilities: np.ndarray  # of each being drawn into the sample
     groups: np.ndarray  # rows with the same raw features have the same number; the numbers follow the rows' order
     n_classes: int
     texts: np.ndarray  # per text feature and row, the raw value
@@ -52,7 +52,7 @@ class Rows:
         return np.split(np.argsort(self.labels, kind="stable"), ends[:-1])
 
     def class_medians(self, values: np.ndarray) -> np.ndarray:
-        """The lower median within each class, or 1 for a class with no rows."""
+        """The upper median within each class, or 1 for a class with no rows."""
         parts = (values[own] for own in self._by_class)
         return np.array([np.partition(own, len(own) // 2)[len(own) // 2] if len(own) else 1.0 for own in parts])
 
@@ -153,7 +153,7 @@ def _expected_mixed(rows: Rows, occurrences: np.ndarray, totals: np.ndarray) -> 
 def _recur_by_chance(rows: Rows, occurrences: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> bool:
     """Whether independent features would repeat most of the repeated rows about as often."""
     judged = np.flatnonzero(totals[rows.groups] > 1)
-    judged, n_observed = judged[:: 1 + len(judged) // 1000], occurrences / rows.chances
+    judged, n_observed = judged[:: 1 + len(judged) // 1000], occurrences / rows.inclusion_probabilities
     expected = np.full(len(judged), n_observed.sum())
     for column in rows.codes[: len(sizes)]:
         expected *= np.bincount(column, n_observed)[column[judged]] / n_observed.sum()
