@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from .models import MODELS
-from .peers import lightgbm, lightgbm_frame, plain_read, read_seconds
+from .peers import lightgbm, lightgbm_frame, plain_read, read_seconds, xgboost
 from .report import Speed, Time
 from .timing import best_seconds, drained, seconds
 
@@ -32,18 +32,22 @@ def parquet(data, models):
 
 
 def boosting(data, models):
-    """LightGBM gets its data in memory, and weighted KDB reads the files."""
+    """The boosters get their data in memory, and weighted KDB reads the files."""
     for kind in data.kinds if "Weighted" in models else ():
-        folder, model, peer = data.parquet(kind), MODELS["Weighted"](), lightgbm()
+        folder, model = data.parquet(kind), MODELS["Weighted"]()
         table = pq.read_table(folder)
-        (ours,) = best_seconds(partial(model.fit, folder, "label", data.weight))
-        X, weights = lightgbm_frame(table.select(model.feature_names_in_)), data.weights(len(table))
-        theirs = seconds(partial(peer.fit, X, table["label"].to_numpy(), sample_weight=weights))
-        yield Speed(f"Fit, {kind}", "Weighted", len(X), ours, "LightGBM", theirs, 10)
-        rows = X[: data.memory_rows]
-        raw = table[: len(rows)].to_pandas(strings_to_categorical=True)
-        ours, theirs = best_seconds(partial(model.predict_proba, raw), partial(peer.predict_proba, rows))
-        yield Speed(f"Predict, {kind}", "Weighted", len(rows), ours, "LightGBM", theirs, 5)
+        X, y, weights = (
+            lightgbm_frame(table.drop([n for n in ("label", data.weight) if n])),
+            table["label"].to_numpy(),
+            data.weights(len(table)),
+        )
+        rows, raw = X[: data.memory_rows], table[: data.memory_rows].to_pandas(strings_to_categorical=True)
+        (our_fit,) = best_seconds(partial(model.fit, folder, "label", data.weight))
+        for name, peer, to_fit, to_predict in (("LightGBM", lightgbm(), 10, 5), ("XGBoost", xgboost(), None, None)):
+            theirs = seconds(partial(peer.fit, X, y, sample_weight=weights))
+            yield Speed(f"Fit, {kind}", "Weighted", len(X), our_fit, name, theirs, to_fit)
+            ours, theirs = best_seconds(partial(model.predict_proba, raw), partial(peer.predict_proba, rows))
+            yield Speed(f"Predict, {kind}", "Weighted", len(rows), ours, name, theirs, to_predict)
 
 
 def command(data, models):
