@@ -154,6 +154,9 @@ def test_what_is_no_count_is_refused(value, message, container):
     assert_close(model.feature_count_, BernoulliNB().fit(X, Y).feature_count_)
 
 
+VECTOR_FIELDS = ["type", "size", "indices", "values"]
+
+
 @pytest.mark.parametrize(
     ("model", "counts", "message"),
     [
@@ -161,7 +164,11 @@ def test_what_is_no_count_is_refused(value, message, container):
         (MultinomialNB(), pa.table({"a": [1, None], "b": [1, 2]}), "'a' holds a missing value"),
         (MultinomialNB(), pa.table({"v": [[1, 2], [1, 2, 3]]}), "2 columns in some rows, where 3"),
         (MultinomialNB(), pa.table({"v": [[1, 2], None]}), "'v' holds a missing vector"),
-        (MultinomialNB(), pa.table({"v": [{"type": 0, "size": 2, "indices": [2], "values": [1.0]}] * 2}), "size of 2"),
+        (
+            MultinomialNB(),
+            pa.table({"v": pa.StructArray.from_arrays([[0] * 2, [2] * 2, [[2]] * 2, [[1.0]] * 2], VECTOR_FIELDS)}),
+            "size of 2",
+        ),
         (BernoulliNB(binarize=None), [[0, 1], [2, 0]], "must be 0 or 1, but one is 2"),
     ],
 )
