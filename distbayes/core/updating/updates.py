@@ -48,7 +48,8 @@ def rescored(model: Fitted, values: Mapping[str, Any]) -> Fitted:
 
 
 def _same(left: Any, right: Any) -> bool:
-    return left is right or np.array_equal(left, right)
+    """As objects, since NumPy 2.0 refuses to compare text with a number."""
+    return left is right or np.array_equal(np.asarray(left, object), np.asarray(right, object))
 
 
 def require_followable(model: Model, settings: Settings) -> dict[str, Any]:
@@ -139,9 +140,8 @@ def _differences(left: Model, right: Model, same_choices: bool) -> Iterator[str]
     """Whatever keeps the counts of two models from meaning the same."""
     for name, ours in vars(left.settings).items():
         theirs = getattr(right.settings, name)
-        if name not in ("max_table_size", "categorical_features", "text_features", "exclude") and not np.array_equal(
-            ours, theirs
-        ):
+        may_differ = name in ("max_table_size", "categorical_features", "text_features", "exclude")
+        if not may_differ and not _same(ours, theirs):
             yield f"different {name}: {ours!r} and {theirs!r}"
     if len(labels := {left.counts.classes.name, right.counts.classes.name} - {UNNAMED_LABEL}) > 1:
         yield f"different labels: {sorted(labels)}"
