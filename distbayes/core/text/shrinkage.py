@@ -16,6 +16,7 @@ from .term import TextTerm, TokenScores, damping
 from .tokens import PAIRS, WORDS, tokens_of
 
 _GRAMS = (WORDS, PAIRS)
+# Model files do not hold this, and their scores depend on it, so another value needs a new format.
 _PSEUDOCOUNT = 5.0  # occurrences that are added to each token, shared among the classes as all tokens are
 
 

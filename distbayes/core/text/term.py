@@ -16,6 +16,7 @@ from .counting import Bags
 from .table import TokenTable
 from .tokens import PAIRS, Tokens, tokens_of
 
+# Model files do not hold this, and their scores depend on it, so another value needs a new format.
 _AMPLE_COUNT = 4  # a mean count for each token and class, at which alpha is used in full
 
 
