@@ -191,3 +191,13 @@ def test_every_array_is_checked(tmp_path, classifier):
             rewrite(tmp_path / "bad", replaced(lambda document, name=name: {"array": name}, change))
             with pytest.raises(ValueError, match="corrupt"):
                 distbayes.load(tmp_path / "bad")
+
+
+@pytest.mark.parametrize(("kind", "constant"), [("nb", "ample_count"), ("weighted-kdb", "pseudocount")])
+def test_text_is_scored_with_the_constants_in_the_file(tmp_path, kind, constant):
+    (path := tmp_path / "model").write_bytes((SAVED / f"v2/{kind}-of-text.distbayes").read_bytes())
+    rows, before = pq.read_table(SAVED / "v2/rows.parquet"), distbayes.load(path)
+    rewrite(path, lambda document, members: document["counts"]["token_smoothing"].update({constant: 500}))
+    changed = distbayes.load(path)
+    assert not np.allclose(changed.predict_proba(rows), before.predict_proba(rows))
+    assert getattr(changed.partial_fit(rows, rows["label"]).model_.counts.bags.smoothing, constant) == 500

@@ -19,6 +19,7 @@ from ..core.contracts.source import Source
 from ..core.data.frames import to_column
 from ..core.learning.checks import warn_of_pooling
 from ..core.models.catalogue import model_type
+from ..core.models.weighted.learning.threads import at_most
 from ..core.settings.values import is_count, is_one_of, parse_size, require
 from ..display.progress import showing
 from ..memory import MemoryDataset
@@ -98,7 +99,7 @@ def compare(
         for name, own in settings.items()
     ]
     validation = CrossValidation(candidates, folds, parse_size(max_memory), effective_n_jobs(n_jobs or -1))
-    with showing(progress):
+    with showing(progress), at_most(validation.n_threads):
         if key is None:
             validated = validation.at_random(
                 rows := dataset_of(source.select(features), label, sample_weight, "compare")

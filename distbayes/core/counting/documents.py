@@ -17,7 +17,7 @@ from ..encoding.classes import Classes
 from ..encoding.encoders import Categories, Encoder, Intervals
 from ..encoding.encoding import Encoding
 from ..settings.values import is_count, is_number
-from ..text.counting import Bags
+from ..text.counting import Bags, TokenSmoothing
 from ..text.table import NO_CEILING, TokenTable
 from ..text.tokens import PAIRS, WORDS, buffers_of
 from .counts import Counts
@@ -55,6 +55,7 @@ def dump_counts(counts: Counts) -> Document:
         "identifiers": encoding.identifiers,
         "bags": encoding.bags,
         "tokens": counts.bags and _dump_tokens(counts.bags, counts.classes),
+        "token_smoothing": counts.bags and asdict(counts.bags.smoothing),
         "chosen_on": encoding.n_rows,
         "baselines": [{"feature": j} | asdict(baseline) for j, baseline in encoding.baselines.items()],
         "classes": _dump_values(counts.classes.categories.values),
@@ -75,7 +76,7 @@ def load_counts(document: Document) -> Counts:
     tables, totals = _load_tables(document, encoding.sizes, len(classes)), Totals(**document["totals"])
     ensure(is_count(totals.rows, 1) and is_count(totals.unlabelled, 0) and is_number(totals.weight, 0), "totals")
     _check_sums(tables, totals.weight)
-    bags = None if document.get("tokens") is None else _load_tokens(document["tokens"], encoding, classes)
+    bags = None if document.get("tokens") is None else _load_tokens(document, encoding, classes)
     return Counts(encoding, classes, tables, totals, bags)
 
 
@@ -133,13 +134,15 @@ def _dump_tokens(bags: Bags, classes: Classes) -> list[Document]:
     return documents
 
 
-def _load_tokens(documents: list[Document], encoding: Encoding, classes: Classes) -> Bags:
+def _load_tokens(counts: Document, encoding: Encoding, classes: Classes) -> Bags:
+    documents, smoothing = counts["tokens"], TokenSmoothing(**counts["token_smoothing"])
+    ensure(all(is_number(constant, 1e-6, 1e6) for constant in vars(smoothing).values()), "tokens")
     tables = {(own["feature"], own["gram"]): _load_token_table(own, len(classes)) for own in documents}
     is_known = (is_count(j, 0) and j in encoding.bags and gram in (WORDS, PAIRS) for j, gram in tables)
     ensure(
         len(tables) == len(documents) and all(is_known) and all(own.counts.any() for own in tables.values()), "tokens"
     )
-    return Bags(classes, tables)
+    return Bags(classes, tables, smoothing)
 
 
 def _load_token_table(document: Document, n_classes: int) -> TokenTable:

@@ -1,7 +1,7 @@
 """The aggregate of token counts."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +27,20 @@ class TokenCounts(NamedTuple):
 
 
 @dataclass(frozen=True)
+class TokenSmoothing:
+    """The constants that turn token counts into scores. They are saved with the counts."""
+
+    ample_count: float = 4.0  # a mean count for each token and class, at which alpha is used in full
+    pseudocount: float = 5.0  # in weighted KDB, occurrences added to each token and shared as all tokens are
+
+
+@dataclass(frozen=True)
 class Bags:
     """The token counts of all the text features."""
 
     classes: Classes
     tables: dict[tuple[int, int], TokenTable]  # by feature, and WORDS or PAIRS; only once it has shown a token
+    smoothing: TokenSmoothing = field(default_factory=TokenSmoothing)
 
     @property
     def nbytes(self) -> int:
@@ -111,7 +120,7 @@ class TokenCounting:
         for name in names:
             parts = [(own.tables[name], own.classes.codes_in(classes)) for own in (left, right) if name in own.tables]
             tables[name] = summed(parts, len(classes), self._size(len(classes), len(names)))
-        return Bags(classes, tables)
+        return Bags(classes, tables, left.smoothing)
 
     def settled(self, bags: Bags) -> Bags:
         """The one form that every order of the rows leads to."""
@@ -128,7 +137,7 @@ class TokenCounting:
             counts = checked_remainder(table.counts, before)
             if counts[:, kept].any():
                 tables[j, gram] = table.with_counts(counts[:, kept])
-        return Bags(classes, tables)
+        return Bags(classes, tables, bags.smoothing)
 
 
 def checked_remainder(counts: np.ndarray, operands: Iterable[np.ndarray]) -> np.ndarray:

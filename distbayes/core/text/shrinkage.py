@@ -16,8 +16,6 @@ from .term import TextTerm, TokenScores, damping
 from .tokens import PAIRS, WORDS, tokens_of
 
 _GRAMS = (WORDS, PAIRS)
-# Model files do not hold this, and their scores depend on it, so another value needs a new format.
-_PSEUDOCOUNT = 5.0  # occurrences that are added to each token, shared among the classes as all tokens are
 
 
 def start_weights(n_features: int) -> np.ndarray:
@@ -46,7 +44,7 @@ class ShrunkenTokens:
     def _estimate(self, feature: int, gram: int) -> _Estimates:
         counts = self.bags.counts_by(self.classes, feature, gram) / self.units
         per_class = counts.sum(axis=0) + 1
-        pseudocounts = _PSEUDOCOUNT * per_class / per_class.sum()
+        pseudocounts = self.bags.smoothing.pseudocount * per_class / per_class.sum()
         values = np.zeros((len(counts) + 1, len(self.classes)))
         np.log1p(counts / pseudocounts, out=values[:-1])
         return _Estimates(counts, pseudocounts, values)
@@ -102,5 +100,7 @@ class ShrunkenTokens:
             rows, classes = np.nonzero(counts)
             cells, totals = counts[rows, classes], counts.sum(axis=1)[rows]
             own = np.minimum(cells, 1)
-            gains = np.log1p((cells - own) / pseudocounts[classes]) - np.log1p((totals - own) / _PSEUDOCOUNT)
+            gains = np.log1p((cells - own) / pseudocounts[classes]) - np.log1p(
+                (totals - own) / self.bags.smoothing.pseudocount
+            )
             yield j, -entropy * np.expm1(-max(float(cells @ gains), 0) / n_rows / entropy)

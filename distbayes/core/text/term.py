@@ -16,9 +16,6 @@ from .counting import Bags
 from .table import TokenTable
 from .tokens import PAIRS, Tokens, tokens_of
 
-# Model files do not hold this, and their scores depend on it, so another value needs a new format.
-_AMPLE_COUNT = 4  # a mean count for each token and class, at which alpha is used in full
-
 
 class BagTerm(Protocol):
     """A raw term that can also tell which tokens made it."""
@@ -145,7 +142,7 @@ def multinomial_term(bags: Bags, classes: Classes, encoding: Encoding, alpha: fl
         counts = bags.counts_by(classes, j, gram)
         is_seen, totals = counts.sum(axis=1) > 0, counts.sum(axis=0)  # a bucket may be empty
         mean_count = totals.sum() / unit / is_seen.sum() / np.count_nonzero(totals)
-        pseudocount = max(alpha * min(1, mean_count / _AMPLE_COUNT), 1e-300)
+        pseudocount = max(alpha * min(1, mean_count / bags.smoothing.ample_count), 1e-300)
         values = np.zeros((len(counts) + 1, len(classes)))
         values[:-1] = np.log(counts + pseudocount) - np.log(totals + pseudocount * is_seen.sum())
         values[:-1][~is_seen] = 0

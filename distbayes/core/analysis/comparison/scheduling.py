@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,5 +72,6 @@ class Scheduler:
             for job, state in turns:
                 job.advance(state)
 
+        context = copy_context()  # which holds the limit on a fit's own threads
         with ThreadPoolExecutor(self.n_threads) as pool:
-            list(pool.map(advance, by_rows.values()))
+            list(pool.map(lambda turns: context.copy().run(advance, turns), by_rows.values()))
