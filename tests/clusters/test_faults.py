@@ -8,6 +8,7 @@ import dask.dataframe as dd
 import fsspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client
 from fsspec.implementations.local import LocalFileSystem
@@ -73,12 +74,12 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path, kind):
 
 def test_a_folder_that_grows_after_the_scan_gives_the_model_of_the_scan(tmp_path):
     scan = scan_parquet(write_parts(tmp_path, PARTS[:2]))
-    write_parts(tmp_path, PARTS)
+    pq.write_table(PARTS[2], tmp_path / "part-2.parquet")
     assert_same_model(
         KDBClassifier().fit(scan, "label"), KDBClassifier().fit(pa.concat_tables(PARTS[:2]), "label"), TABLE
     )
     write_parts(tmp_path, [TABLE])
-    with pytest.raises(ValueError, match=r"part-0.parquet' changed after it was listed"):
+    with pytest.raises(ValueError, match=r"part-0.parquet' .* changed after it was listed"):
         KDBClassifier().fit(scan, "label")
 
 
