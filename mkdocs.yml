@@ -26,6 +26,7 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            filters: ["!^_", "!^model_type$"]
             force_inspection: true  # the classifiers' parameters are written into their docstrings on import
             heading_level: 3
             show_bases: false

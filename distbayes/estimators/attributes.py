@@ -47,10 +47,12 @@ class FittedAttributes:
 
     @property
     def n_features_in_(self) -> int:
+        """How many features it was fitted on."""
         return len(self._model.schema.names)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """Their names, if it was fitted on named columns."""
         if not self._model.schema.named:
             raise AttributeError("feature_names_in_ is set only by a fit on named columns.")
         return np.array(self._model.schema.names, object)

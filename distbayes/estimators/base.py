@@ -29,7 +29,7 @@ _RUNNING = """n_jobs : int, optional
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
-    """The base of the classifiers."""
+    """What every classifier can do, and what it shows once it is fitted."""
 
     n_jobs: int | None = None
     progress: bool = True
