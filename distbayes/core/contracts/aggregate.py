@@ -102,6 +102,23 @@ class Grouped:
 
 
 @dataclass(frozen=True)
+class Prepared:
+    """An aggregate of the batches as a function leaves them."""
+
+    aggregate: Aggregate[Any]
+    prepare: Callable[[Batch], Batch]
+
+    def empty(self) -> Any:
+        return self.aggregate.empty()
+
+    def fold(self, state: Any, batch: Batch) -> Any:
+        return self.aggregate.fold(state, self.prepare(batch))
+
+    def merge(self, left: Any, right: Any) -> Any:
+        return self.aggregate.merge(left, right)
+
+
+@dataclass(frozen=True)
 class Reporting:
     """An aggregate whose tasks report the rows that they fold, and that they have finished."""
 

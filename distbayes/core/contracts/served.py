@@ -1,11 +1,11 @@
 """Labelled rows that are served to a fitted model, to be evaluated, added or forgotten."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 from ..data.batch import Batch
 from ..data.schema import Schema
-from .aggregate import Aggregate, Dataset, State
+from .aggregate import Aggregate, Dataset, Prepared, State
 
 
 def served(data: Dataset, fitted: Schema) -> Dataset:
@@ -23,19 +23,8 @@ class _Served:
         return self.data.schema
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
-        return self.data.aggregate(_Localising(aggregate, self.fitted))
+        return self.data.aggregate(Prepared(aggregate, partial(_localised, self.fitted)))
 
 
-@dataclass(frozen=True)
-class _Localising:
-    aggregate: Aggregate[Any]
-    fitted: Schema
-
-    def empty(self) -> Any:
-        return self.aggregate.empty()
-
-    def fold(self, state: Any, batch: Batch) -> Any:
-        return self.aggregate.fold(state, replace(batch, features=self.fitted.localised(batch.features)))
-
-    def merge(self, left: Any, right: Any) -> Any:
-        return self.aggregate.merge(left, right)
+def _localised(fitted: Schema, batch: Batch) -> Batch:
+    return replace(batch, features=fitted.localised(batch.features))

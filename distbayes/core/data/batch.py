@@ -62,6 +62,9 @@ class Batch:
         weights = None if self.weights is None else self.weights[chosen]
         return self.of(features, self.labels.filter(mask), self.label_type, weights)
 
+    def without_weights(self) -> Self:
+        return replace(self, weights=None, totals=replace(self.totals, weight=float(self.totals.rows)))
+
 
 def column_of(features: Features, j: int, rows: np.ndarray | None = None) -> pa.Array:
     if isinstance(features, np.ndarray):

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..contracts.aggregate import Learner
+from ..contracts.aggregate import Learner, Prepared
+from ..data.batch import Batch
 from ..data.text import is_text, large
 from ..data.values import NO_VALUES
 from ..encoding.choice import COMMON, CategoricalColumn, ColumnProfile, NumericColumn, UncutColumn, is_nearly_unique
@@ -70,7 +71,7 @@ def _without_heavy_identifiers(
         return columns
     values = {j: pa.array(own.ranked) for j, own in doubtful.items()}
     focus: dict[int, Focus] = {j: Among(large(own) if is_text(own.type) else own) for j, own in values.items()}
-    by_rows = yield Profiling(policy, focus, ignores_weights=True)
+    by_rows = yield Prepared(Profiling(policy, focus), Batch.without_weights)
     check_same_rows(profile, by_rows)
     for j, own in doubtful.items():
         ranked, n_rows = by_rows.summaries[j].ranked(profile.totals.rows)

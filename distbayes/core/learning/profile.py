@@ -41,7 +41,6 @@ class Profiling:
     policy: Policy
     focus: Mapping[int, Focus] | None = None
     by_class: bool = False  # whether categories too are counted per class, as long as the classes are few
-    ignores_weights: bool = False
 
     @property
     def _budget(self) -> int:
@@ -60,8 +59,7 @@ class Profiling:
             profile = self.merge(profile, Profile(classes))
         features, profile.is_weighted = by_columns(batch.features), batch.weights is not None
         for j in self.focus or range(len(self.policy.schema.names)):
-            column, own_labels = column_of(features, j), labels
-            weights = None if self.ignores_weights else batch.weights
+            column, own_labels, weights = column_of(features, j), labels, batch.weights
             if self.focus and column.null_count < len(column):
                 rows = np.flatnonzero(self.focus[j](column))
                 column, own_labels = column.take(rows), labels[rows]

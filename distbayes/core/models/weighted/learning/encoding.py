@@ -1,12 +1,12 @@
 """The first pass: how each feature is encoded, and which columns are derived from it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from ....contracts.aggregate import Aggregate, Learner, Result
+from ....contracts.aggregate import Learner, Prepared, Result
 from ....counting.counts import Counts
 from ....counting.layout import Shape, all_scopes
 from ....data.batch import Batch, by_columns, column_of, width_of
@@ -35,29 +35,9 @@ _USUAL_COUNTS = 1 << 22  # in the tables of single features, past which many cla
 _BUDGET_SHARE = 1 / 8  # for those tables. The chains repeat them, in larger entries, and updates need room.
 
 
-@dataclass(frozen=True)
-class Unweighted:
-    """An aggregate of the rows without their weights."""
-
-    aggregate: Aggregate[Any]
-
-    def empty(self) -> Any:
-        return self.aggregate.empty()
-
-    def fold(self, state: Any, batch: Batch) -> Any:
-        return self.aggregate.fold(state, _without_weights(batch))
-
-    def merge(self, left: Any, right: Any) -> Any:
-        return self.aggregate.merge(left, right)
-
-
 class UnweightedSurvey(Survey):
     def fold(self, state: Counts | Profile, batch: Batch) -> Counts | Profile:
-        return super().fold(state, _without_weights(batch))
-
-
-def _without_weights(batch: Batch) -> Batch:
-    return replace(batch, weights=None, totals=replace(batch.totals, weight=float(batch.totals.rows)))
+        return super().fold(state, batch.without_weights())
 
 
 def unweighted(learner: Learner[Result]) -> Learner[Result]:
@@ -68,7 +48,7 @@ def unweighted(learner: Learner[Result]) -> Learner[Result]:
             aggregate = learner.send(state)
         except StopIteration as finished:
             return finished.value
-        state = yield Unweighted(aggregate)
+        state = yield Prepared(aggregate, Batch.without_weights)
 
 
 @dataclass(frozen=True)
