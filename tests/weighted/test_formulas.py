@@ -17,7 +17,7 @@ from distbayes.core.models.weighted.learning import regression
 from distbayes.core.models.weighted.learning.examples import Examples
 from distbayes.core.models.weighted.learning.pruning import prune
 from distbayes.core.models.weighted.learning.regression import Penalty, Regression
-from distbayes.core.models.weighted.sample.observations import Observations, Rows
+from distbayes.core.models.weighted.sample.observations import Observations, SampleRows
 from distbayes.core.scoring.description import Chains
 
 from ..helpers import mixed_table
@@ -73,7 +73,7 @@ def test_a_feature_is_credited_with_the_change_in_the_expected_score():
 
 def examples_of(codes, y, n_classes):
     ones = np.ones(len(y))
-    rows = Rows(
+    rows = SampleRows(
         codes,
         y.astype(np.uint16),
         ones,

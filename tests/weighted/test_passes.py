@@ -15,8 +15,8 @@ from distbayes.core.encoding.views import View
 from distbayes.core.models.weighted.chains.chain import Links
 from distbayes.core.models.weighted.chains.counting import ChainCounting
 from distbayes.core.models.weighted.learning import drawing
-from distbayes.core.models.weighted.sample.census import Census, Digests
-from distbayes.core.models.weighted.sample.sampling import Sampling, sketches_for_sampling
+from distbayes.core.models.weighted.sample.sampling import Prioritiser, PrioritySampling
+from distbayes.core.models.weighted.sample.sketches import Digests, Sketching
 
 from ..core import test_merge_laws as suite
 from ..core.test_merge_laws import (  # noqa: F401
@@ -40,10 +40,10 @@ def fitted():
 
 def sampling():
     counts = fitted().counts
-    aggregate = Sampling(counts.encoding, counts.classes, (), (1,), 5, sketches_for_sampling(Census().empty()))
+    aggregate = PrioritySampling(counts.encoding, counts.classes, (), (1,), 5, Prioritiser.of(Sketching().empty()))
 
     def view(state):
-        sample = aggregate.merge(state, aggregate.empty())
+        sample = aggregate.trimmed(state)
         order = np.argsort(sample.copies.index.keys)
         entries = [np.nan_to_num(array, nan=-99).tolist() for array in sample.parts[0].take(order)]
         return entries, sample.copies.counts[order].tolist(), sample.ceiling, sample.totals
@@ -63,7 +63,7 @@ def chain_counting():
     return aggregate, view
 
 
-@pytest.fixture(params=[sampling, chain_counting, lambda: (Census(), np.ndarray.tobytes)])
+@pytest.fixture(params=[sampling, chain_counting, lambda: (Sketching(), lambda state: np.array(state).tobytes())])
 def laws(request):
     return suite.Laws(*request.param())
 

@@ -15,7 +15,7 @@ from ..learning.structure import conditional_mutual_information, kdb_parents, mu
 from ..scoring.description import Form
 from ..settings.classifiers import KDBSettings
 from .base import Model
-from .network import families_of, network_form
+from .network import edges_of, families_of, network_form
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +23,8 @@ class KDB(Model):
     """Its tables are the families: one for each feature and its parents."""
 
     settings: KDBSettings
-    order: np.ndarray
-    parents: list[np.ndarray]
+    order: np.ndarray  # the features, by falling information about the class
+    parents: list[np.ndarray]  # per feature
     dependence: np.ndarray  # I(X_i; X_j | Y) when the parents were chosen
 
     kind, settings_type = "kdb", KDBSettings
@@ -50,23 +50,26 @@ class KDB(Model):
         check_array(self.dependence, "dependencies", np.float64, (n, n), least=0)
         ensure(len(self.parents) == n and np.array_equal(np.sort(self.order), np.arange(n)), "parents")
         places = np.argsort(self.order)
-        for child, own in enumerate(self.parents):
-            check_array(own, "parents", np.int64, (None,), least=0, most=n - 1)
-            ensure((places[own] < places[child]).all() and len(set(own.tolist())) == len(own), "parents")
+        for child, parents in enumerate(self.parents):
+            check_array(parents, "parents", np.int64, (None,), least=0, most=n - 1)
+            ensure((places[parents] < places[child]).all() and len(set(parents.tolist())) == len(parents), "parents")
         super().check_parts()
 
     def dependencies(self) -> np.ndarray:
-        if not self.settings.k:
-            raise AttributeError("With k=0 no pairs of features are counted, so no dependencies are known. Raise k.")
+        require_pairs(self.settings)
         return self.dependence.copy()
 
     @property
     def edges(self) -> np.ndarray:
-        edges = [(parent, child) for child, own in enumerate(self.parents) for parent in own]
-        return np.array(edges, np.int64).reshape(-1, 2)
+        return edges_of(self.parents)
 
     def with_counts(self, counts: Counts) -> Self:
         return replace(self, counts=counts)
 
     def form(self) -> Form:
         return network_form(self.counts.tables, families_of(self.parents), self.smoothing)
+
+
+def require_pairs(settings: KDBSettings) -> None:
+    if not settings.k:
+        raise AttributeError("With k=0 no pairs of features are counted, so no dependencies are known. Raise k.")

@@ -11,7 +11,14 @@ from ..scoring.smoothing import Smoothing
 
 
 def families_of(parents: Sequence[Sequence[int] | np.ndarray]) -> list[Family]:
-    return [(child, *map(int, own)) for child, own in enumerate(parents)]
+    """Each feature followed by its parents, given the parents of each."""
+    return [(child, *map(int, of_child)) for child, of_child in enumerate(parents)]
+
+
+def edges_of(parents: Sequence[np.ndarray]) -> np.ndarray:
+    """A row of parent and child for each edge, given the parents of each feature."""
+    edges = [(parent, child) for child, of_child in enumerate(parents) for parent in of_child]
+    return np.array(edges, np.int64).reshape(-1, 2)
 
 
 def network_form(tables: Tables, families: list[Family], smoothing: Smoothing) -> Sum:

@@ -18,6 +18,8 @@ from ...settings.classifiers import KDBSettings, WeightedSettings
 from ...text.shrinkage import ShrunkenTokens
 from ...text.term import TextTerm
 from ..base import Model
+from ..kdb import require_pairs
+from ..network import edges_of
 from .chains.scores import ChainScores
 from .documents import dump_parts, load_parts
 from .format_1 import migrate
@@ -25,13 +27,14 @@ from .learning import updating
 from .learning.encoding import MAX_CATEGORIES
 from .learning.fitting import fit
 from .parts import Ensemble, Network
-from .sample.census import Census
+from .sample.sketches import Sketching
 
 
 @dataclass(frozen=True, eq=False)
 class WeightedKDB(Model):
     """Its `counts` are of single features, and give the prior. The chains have counts of their own."""
 
+    settings: KDBSettings
     ensemble: Ensemble
     network: Network
 
@@ -48,9 +51,9 @@ class WeightedKDB(Model):
         scores = ChainScores(len(self.counts.classes), float(self.settings.alpha))
         features = column_features(self.counts.encoding, ensemble.derived)
         # With text alone, there is no chain to carry the bias.
-        has_idle_bias = self.counts.bags and not any(chain.bias_share for chain in ensemble.chains)
+        is_bias_in_intercept = self.counts.bags and not any(chain.bias_share for chain in ensemble.chains)
         return Chains(
-            intercept=self.smoothing.log_prior + (ensemble.bias if has_idle_bias else 0),
+            intercept=self.smoothing.log_prior + (ensemble.bias if is_bias_in_intercept else 0),
             derived=ensemble.derived,
             chains=[scores.steps(chain, ensemble.bias) for chain in ensemble.chains],
             credits=lambda: [scores.credits(chain, features) for chain in ensemble.chains],
@@ -71,12 +74,10 @@ class WeightedKDB(Model):
 
     @property
     def edges(self) -> np.ndarray:
-        edges = [(parent, child) for child, own in enumerate(self.network.parents) for parent in own]
-        return np.array(edges, np.int64).reshape(-1, 2)
+        return edges_of(self.network.parents)
 
     def dependencies(self) -> np.ndarray:
-        if not getattr(self.settings, "k", 0):
-            raise AttributeError("With k=0, no pairs of features are counted, so no dependencies are known.")
+        require_pairs(self.settings)
         n_features, measured = len(self.schema.names), self.network.measured
         matrix = np.zeros((n_features, n_features))
         matrix[np.ix_(measured, measured)] = self.network.dependence
@@ -92,8 +93,8 @@ class WeightedKDB(Model):
 
     def named_chains(self) -> list[list[tuple[list[str], float]]]:
         """For each link of each chain, the names of its columns and its weight."""
-        names = self.schema.names
-        names = [*names, *(f"{names[own.feature]} ({getattr(own, 'part', 'value')})" for own in self.ensemble.derived)]
+        names, derived = self.schema.names, self.ensemble.derived
+        names = [*names, *(f"{names[column.feature]} ({getattr(column, 'part', 'value')})" for column in derived)]
         return [
             [
                 ([names[view.column] for view in chain.links.views[start:end]], weight)
@@ -105,13 +106,13 @@ class WeightedKDB(Model):
     # Updating
 
     def with_counts(self, counts: Counts) -> Self:
-        """For counts with other values or classes, in which the chains have no rows."""
+        """The model with these counts of single features. The chains follow any change of values or classes."""
         return replace(self, counts=counts, ensemble=updating.aligned(self.ensemble, self.counts, counts))
 
     def with_rows(self) -> Learner[Self]:
         """The first pass finds any new values and classes, and the second counts the chains and draws a sample."""
         counting = self.counting()
-        added, census = yield from together(state_of(counting), state_of(Census()))
+        added, sketches = yield from together(state_of(counting), state_of(Sketching()))
         grown = self.with_counts(counting.merge(self.counts, added))
         if not added.totals.rows:
             return grown
@@ -120,7 +121,7 @@ class WeightedKDB(Model):
             singles=replace(grown.counting(), tokens=None),
             added=replace(added, classes=grown.counts.classes),
             bags=grown.counts.bags,
-            census=census,
+            sketches=sketches,
             n_before=self.counts.totals.rows,
             budget=counting.budget - grown.counts.tables.store.nbytes,
             alpha=float(self.settings.alpha),
@@ -128,12 +129,12 @@ class WeightedKDB(Model):
         return replace(grown, ensemble=ensemble)
 
     def without_rows(self) -> Learner[Self]:
-        """The weights stay as they are."""
+        """Take the rows out of the counts. The weights stay as they are."""
         counting = updating.chain_counting(self.ensemble, replace(self.counting(), tokens=None), n_rows=None)
-        rest, tallies = yield from together(super().without_rows(), state_of(counting))
+        rest, counted = yield from together(super().without_rows(), state_of(counting))
         if rest is self:
             return self
-        ensemble = updating.without_counted(self.ensemble, counting, tallies)
+        ensemble = updating.without_counted(self.ensemble, counting, counted)
         return replace(rest, ensemble=updating.aligned(ensemble, self.counts, rest.counts))
 
     # Saving

@@ -8,25 +8,26 @@ from ....counting.counts import Counting, Counts
 from ....data.batch import Batch
 from ....data.key_index import KeyedCounts
 from ....encoding.derived import Derived, with_derived
-from ....encoding.views import keys_of
+from ....encoding.views import View, keys_of
 from ....kernels.counting import tally
 from ..sample.observations import amounts_of
-from .chain import CellCounts, Links
+from .chain import CellCounts, Links, sorted_with_order
 
 _SMALL, _LARGE = 1 << 14, 1 << 22  # counts in a dense table
 
 
 @dataclass
-class Tallies:
-    singles: Counts
-    stores: list[KeyedCounts]  # per chain: by cell and class if it is dense, or else by one key for both
+class ChainCounts:
+    singles: Counts  # of each feature alone
+    stores: list[KeyedCounts]  # per chain, one amount for each key `cell * n_classes + class`
 
 
 @dataclass(frozen=True)
 class ChainCounting:
     """Counts each feature alone, as `singles` does, and each chain in observations, which add up exactly.
 
-    A batch that holds a value or class which `singles` does not know adds nothing to the chains.
+    A batch that holds a value or class which `singles` does not know adds nothing to the chains. The caller then
+    finds that the encoding has grown, and refuses the data.
     """
 
     singles: Counting
@@ -35,14 +36,14 @@ class ChainCounting:
     chains: tuple[Links, ...]
     are_dense: tuple[bool, ...]
 
-    def empty(self) -> Tallies:
+    def empty(self) -> ChainCounts:
         stores = [
-            KeyedCounts(len(self.units), np.float64, links.n_keys) if is_dense else KeyedCounts(1, np.float64)
+            KeyedCounts(1, np.float64, n_direct=links.n_keys * len(self.units) if is_dense else 0)
             for links, is_dense in zip(self.chains, self.are_dense, strict=True)
         ]
-        return Tallies(self.singles.empty(), stores)
+        return ChainCounts(self.singles.empty(), stores)
 
-    def fold(self, state: Tallies, batch: Batch) -> Tallies:
+    def fold(self, state: ChainCounts, batch: Batch) -> ChainCounts:
         encoding, singles, n_classes = self.singles.encoding, state.singles, len(self.units)
         if not len(batch) or singles.encoding != encoding or len(singles.classes) != n_classes:
             return replace(state, singles=self.singles.fold(singles, batch))
@@ -54,33 +55,26 @@ class ChainCounting:
             state.singles = replace(singles, totals=singles.totals + batch.totals)
         else:
             state.singles = self.singles.fold(singles, batch)
-        codes = with_derived(codes, batch.features, self.derived)
-        amounts = amounts_of(np.ones(len(batch)) if batch.weights is None else batch.weights, labels, self._units)
-        for links, store in zip(self.chains, state.stores, strict=True):
-            keys = keys_of(links.views, codes)
-            if store.n_direct:
-                tally(keys, labels, amounts, store.counts)
-            else:
-                rows = store.rows_of(keys * n_classes + labels)
-                tally(rows, np.zeros_like(labels), amounts, store.counts)
+        self._count_chains(with_derived(codes, batch.features, self.derived), labels, batch.weights, state.stores)
         return state
 
-    @property
-    def _units(self) -> np.ndarray:
-        return np.array(self.units)
+    def _count_chains(
+        self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, stores: list[KeyedCounts]
+    ) -> None:
+        """The class is taken as one more column, so that it is the last digit of each key."""
+        amounts = amounts_of(np.ones(len(labels)) if weights is None else weights, labels, np.array(self.units))
+        codes, class_view = np.vstack((codes, labels)), View.whole(len(codes), len(self.units))
+        only_column = np.zeros_like(labels)
+        for links, store in zip(self.chains, stores, strict=True):
+            keys = keys_of((*links.views, class_view), codes)
+            rows = keys if store.n_direct else store.rows_of(keys)
+            tally(rows, only_column, amounts, store.counts)
 
-    def merge(self, left: Tallies, right: Tallies) -> Tallies:
-        return Tallies(self.singles.merge(left.singles, right.singles), [*map(_summed, left.stores, right.stores)])
+    def merge(self, left: ChainCounts, right: ChainCounts) -> ChainCounts:
+        return ChainCounts(self.singles.merge(left.singles, right.singles), [*map(_summed, left.stores, right.stores)])
 
-    def cell_counts(self, state: Tallies) -> list[CellCounts]:
-        found = []
-        for store in state.stores:
-            store.sort()
-            amounts = store.counts.ravel()
-            keys = np.flatnonzero(amounts) if store.n_direct else store.index.keys
-            cells, labels = np.divmod(keys, len(self.units))
-            found.append(CellCounts(cells, labels.astype(np.uint16), amounts[keys] if store.n_direct else amounts))
-        return found
+    def cell_counts(self, state: ChainCounts) -> list[CellCounts]:
+        return [_cell_counts(store, len(self.units)) for store in state.stores]
 
 
 def is_quicker_dense(links: Links, n_classes: int, n_entries: float) -> bool:
@@ -95,3 +89,13 @@ def _summed(left: KeyedCounts, right: KeyedCounts) -> KeyedCounts:
     rows = total.rows_of(right.index.keys)
     total.counts[rows] += right.counts
     return total
+
+
+def _cell_counts(store: KeyedCounts, n_classes: int) -> CellCounts:
+    amounts = store.counts.ravel()
+    if store.n_direct:
+        keys = rows = np.flatnonzero(amounts)
+    else:
+        keys, rows = sorted_with_order(store.index.keys)
+    cells, labels = np.divmod(keys, n_classes)
+    return CellCounts(cells, labels.astype(np.uint16), amounts[rows])

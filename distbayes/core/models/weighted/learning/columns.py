@@ -9,7 +9,7 @@ from ....encoding.encoders import Categories
 from ....encoding.encoding import Encoding
 from ....encoding.views import View
 from ..chains.chain import Links
-from ..sample.observations import Rows
+from ..sample.observations import SampleRows
 
 MAX_GROUPS = 32  # into which a scale is grouped when it is crossed with other columns
 MAX_MAJOR = 128  # columns that have weights of their own; the less informative ones share one
@@ -22,7 +22,9 @@ _MANY_CATEGORIES = 256  # past which a value that the sample holds once is not w
 class Columns:
     """The features, and then the derived columns."""
 
-    def __init__(self, encoding: Encoding, is_ordered: np.ndarray, derived: Sequence[Derived], rows: Rows) -> None:
+    def __init__(
+        self, encoding: Encoding, is_ordered: np.ndarray, derived: Sequence[Derived], rows: SampleRows
+    ) -> None:
         self.sizes, self.features = column_sizes(encoding, derived), column_features(encoding, derived)
         self.n_groups = int(np.clip(len(rows) ** _GROUPS_POWER, 2, MAX_GROUPS))
         self.n_features, self._n_classes = len(encoding.encoders), rows.n_classes

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....encoding.views import n_keys
 from ..chains.chain import Links
-from ..sample.observations import Rows
+from ..sample.observations import SampleRows
 from .columns import MAX_GROUPS, Columns
 from .examples import Examples
 from .kernels import pair_entropies
@@ -24,7 +24,7 @@ class Dependence:
     by_chance: np.ndarray  # what independent columns would show, which would favour those with many values
 
     @classmethod
-    def of(cls, columns: Columns, rows: Rows, examples: Examples) -> Self:
+    def of(cls, columns: Columns, rows: SampleRows, examples: Examples) -> Self:
         best, each = columns.useful[:_MAX_COLUMNS], slice(None, None, -(-len(examples) // _MAX_ROWS))
         order = np.argsort(examples.classes[0, each], kind="stable")
         chosen, amounts = examples.chosen[each][order], examples.weights[each][order].astype(np.float64)

@@ -16,19 +16,20 @@ from ....encoding.encoding import Encoding
 from ....kernels.fingerprints import mix_in
 from ....kernels.jit import read_only
 from ....text.counting import Bags
-from ..sample.observations import Rows
-from ..sample.sampling import Entries, Sampling, sketches_for_sampling
+from ..sample.observations import SampleRows
+from ..sample.sampling import Entries, Prioritiser, PrioritySampling
+from ..sample.sketches import Sketches
 
 _MAX_ROWS, _MAX_BYTES = 1 << 18, 1 << 26
 _TOKEN_BYTES = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class DrawnSample:
     """A sample as it was merged: its entries are in no particular order."""
 
     entries: Entries
-    copies: np.ndarray
+    copies: np.ndarray  # how often each entry occurs in the data
     inclusion_probabilities: np.ndarray  # of each being drawn into the sample
     totals: Totals  # of all the rows
     classes: Classes
@@ -39,18 +40,19 @@ class Drawn:
         encoding: Encoding,
         classes: Classes,
         calendar: tuple[CalendarPart, ...],
-        wholes: tuple[int, ...],
-        census: np.ndarray,
+        whole_features: tuple[int, ...],
+        sketches: Sketches,
         bags: Bags | None,
     ) -> Learner[Self]:
-        row_bytes = 2 * (len(encoding.sizes) + len(calendar)) + 8 * len(wholes)
+        row_bytes = 2 * (len(encoding.sizes) + len(calendar)) + 8 * len(whole_features)
         row_bytes += int(_TOKEN_BYTES * bags.tokens_per_row) if bags else 0
         limit = max(1024, min(_MAX_ROWS, _MAX_BYTES // row_bytes))
-        sketches = None if census[0, 0].sum() <= limit else sketches_for_sampling(census)
-        sampling = Sampling(encoding, classes, calendar, wholes, limit, sketches)
-        sample = sampling.merge((yield sampling), sampling.empty())
-        probabilities = np.minimum(sample.ceiling * sample.parts[0].sizes, 1)
-        return cls(sample.parts[0], sample.copies.counts[:, 0], probabilities, sample.totals, classes)
+        prioritiser = None if sketches.n_rows <= limit else Prioritiser.of(sketches)
+        sampling = PrioritySampling(encoding, classes, calendar, whole_features, limit, prioritiser)
+        sample = sampling.trimmed((yield sampling))
+        (entries,) = sample.parts
+        probabilities = np.minimum(sample.ceiling * entries.sizes, 1)
+        return cls(entries, sample.copies.counts[:, 0], probabilities, sample.totals, classes)
 
     @property
     def is_complete(self) -> bool:
@@ -61,28 +63,28 @@ class Drawn:
     def is_weighted(self) -> bool:
         return bool((self.entries.weights != 1).any())
 
-    def fits(self, encoding: Encoding) -> bool:
+    def is_encoded_by(self, encoding: Encoding) -> bool:
         """Whether the encoding and the classes know every value, as they do unless the data has changed."""
         codes, labels = self.entries.codes[: len(encoding.sizes)], self.entries.labels
         return bool(len(labels) and not encoding.unseen(codes).any() and labels.max() < len(self.classes))
 
     def recurring_numbers(self, features: tuple[int, ...], cap: int) -> list[WholeNumbers | None]:
-        """For each of the features whose values were kept, those that recur, if most of them do."""
-        return [_recurring(j, values, cap) for j, values in zip(features, self.entries.wholes, strict=True)]
+        """For each feature of whole numbers, a column of up to `cap` values that recur, or None if few values do."""
+        return [_recurring(j, values, cap) for j, values in zip(features, self.entries.whole_numbers, strict=True)]
 
-    def rows(self, wholes: list[WholeNumbers | None]) -> Rows:
-        """With the codes of `wholes` too. The order is random, and yet depends on nothing but the rows themselves."""
+    def rows(self, whole_columns: list[WholeNumbers | None]) -> SampleRows:
+        """The entries, with the codes of these columns too, in a random order that depends on the rows alone."""
         entries, codes = self.entries, [self.entries.codes]
-        for column, values in zip(wholes, entries.wholes, strict=True):
+        for column, values in zip(whole_columns, entries.whole_numbers, strict=True):
             if column:
                 codes.append(np.empty((1, len(values)), entries.codes.dtype))
                 encode(column.values, pa.array(values), codes[-1][0])
-        varying = (own for part in codes for own in part if own.any())  # so that a constant column changes nothing
+        varying = (column for part in codes for column in part if column.any())  # a constant column changes nothing
         digests = np.zeros(len(self.copies), np.uint64)
-        for own in varying:
-            mix_in(read_only(own.astype(np.uint64)), digests)
+        for column_codes in varying:
+            mix_in(read_only(column_codes.astype(np.uint64)), digests)
         order = _order(digests, ties=(entries.digests, entries.weights, self.copies, entries.labels))
-        return Rows(
+        return SampleRows(
             codes=np.concatenate(codes).take(order, axis=1),
             labels=entries.labels[order],
             weights=entries.weights[order],

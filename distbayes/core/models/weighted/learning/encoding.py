@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
-from ....contracts.aggregate import Learner, Prepared, Result
+from ....contracts.aggregate import Learner
 from ....counting.counts import Counts
 from ....counting.layout import Shape, all_scopes
-from ....data.batch import Batch, by_columns, column_of, width_of
 from ....data.schema import Schema
-from ....data.values import all_whole, time_kind
+from ....data.values import all_whole
 from ....encoding.choice import ColumnProfile, NumericColumn
 from ....encoding.cuts import even_cuts
 from ....encoding.derived import PART_SIZES, CalendarPart
@@ -23,114 +21,55 @@ from ....learning.checks import check_labels, check_rows
 from ....learning.columns import describe_columns
 from ....learning.driver import state_of, together
 from ....learning.profile import Profile, Profiling
-from ....learning.survey import Survey
 from ....learning.text_survey import survey_with_text
 from ....settings.classifiers import Settings
 from ....text.counting import Bags
+from .surveying import TimeFinding, UnweightedSurvey, WeightedProfiling, unweighted
 
 MAX_CATEGORIES = 4096  # what max_categories="auto" stands for
 _MAX_BINS = 64
-_MAX_WHOLES = 32  # features that are also tried as categories
-_USUAL_COUNTS = 1 << 22  # in the tables of single features, past which many classes mean fewer categories
-_BUDGET_SHARE = 1 / 8  # for those tables. The chains repeat them, in larger entries, and updates need room.
-
-
-class UnweightedSurvey(Survey):
-    def fold(self, state: Counts | Profile, batch: Batch) -> Counts | Profile:
-        return super().fold(state, batch.without_weights())
-
-
-def unweighted(learner: Learner[Result]) -> Learner[Result]:
-    """The same learner, run on the rows without their weights."""
-    state = None
-    while True:
-        try:
-            aggregate = learner.send(state)
-        except StopIteration as finished:
-            return finished.value
-        state = yield Prepared(aggregate, Batch.without_weights)
-
-
-@dataclass(frozen=True)
-class TimeFinding:
-    """Which features hold times, and whether those are on a calendar. A schema cannot tell for columns of objects."""
-
-    def empty(self) -> dict[int, bool]:
-        return {}
-
-    def fold(self, found: dict[int, bool], batch: Batch) -> dict[int, bool]:
-        columns = batch.features if isinstance(batch.features, list) else []
-        return found | {
-            j: pa.types.is_timestamp(column.type)
-            for j, column in enumerate(columns)
-            if time_kind(column.type) and column.null_count < len(column)
-        }
-
-    def merge(self, left: dict[int, bool], right: dict[int, bool]) -> dict[int, bool]:
-        return left | right
-
-
-@dataclass(frozen=True)
-class WeightedProfiling:
-    """Profiles some features of the rows that have weights, and so costs nothing where none has."""
-
-    profiling: Profiling
-    features: frozenset[int]
-
-    def empty(self) -> Profile:
-        return self.profiling.empty()
-
-    def fold(self, profile: Profile, batch: Batch) -> Profile:
-        if batch.weights is None or not self.features:
-            return profile
-        features, nulls = by_columns(batch.features), pa.nulls(len(batch))
-        columns = [column_of(features, j) if j in self.features else nulls for j in range(width_of(features))]
-        return self.profiling.fold(profile, replace(batch, features=columns))
-
-    def merge(self, left: Profile, right: Profile) -> Profile:
-        return self.profiling.merge(left, right)
+_MAX_WHOLE_FEATURES = 32  # features of whole numbers that are also tried as categories
+_USUAL_COUNTS = 1 << 22  # counts in the tables of single features; past this, columns get fewer categories
+_BUDGET_SHARE = 1 / 8  # of the budget, for those tables. The chains repeat them in larger entries.
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
-    """What the first pass decides about the columns.
+class ColumnChoices:
+    """What the first pass decides about the columns."""
 
-    Cuts and categories go by rows and not by weight, or one heavy row would make its values frequent.
-    """
-
-    found: Counts | Profile
+    found: Counts | Profile  # the state of the survey, without weights
     bags: Bags | None  # the tokens of the text features
     encoding: Encoding
-    is_ordered: np.ndarray  # per feature, whether its codes are a scale
+    is_ordered: np.ndarray  # per feature, whether its codes have an order, as bins do
     calendar: tuple[CalendarPart, ...]
-    wholes: tuple[int, ...]  # the features that were cut into bins, but whose values may be names
-    cap: int  # on the categories of a column
+    whole_features: tuple[int, ...]  # those of whole numbers that were cut into bins, but may really be categories
+    max_categories: int
 
     @classmethod
     def learn(cls, schema: Schema, settings: Settings) -> Learner[Self]:
         survey = UnweightedSurvey(policy := Policy.of(schema, settings), arity=1)
         surveying = survey_with_text(survey, settings, with_pairs=True)
-        (found, text, bags), times = yield from together(surveying, state_of(TimeFinding()))
+        (found, text_features, bags), times = yield from together(surveying, state_of(TimeFinding()))
         check_rows(found.totals, found.classes.name, "fit")
         profile = survey.profile(found)
         columns = yield from unweighted(describe_columns(profile, policy, refine_cuts=False))
-        encoding, cap = _encoding_within_budget(columns, policy, found)
-        encoding = replace(encoding, baselines=baselines_of(profile, encoding.encoders)).with_bags(text)
-        is_ordered = [_is_scale(encoder, policy, j) for j, encoder in enumerate(encoding.encoders)]
+        encoding, max_categories = _encoding_within_budget(columns, policy, found)
+        encoding = replace(encoding, baselines=baselines_of(profile, encoding.encoders)).with_bags(text_features)
+        is_ordered = [_is_ordered(encoder, policy, j) for j, encoder in enumerate(encoding.encoders)]
         calendar = [CalendarPart(j, part) for j in sorted(times) if times[j] for part in PART_SIZES]
-        wholes = [
+        whole_features = [
             j
             for j, column in enumerate(columns)
-            if policy.n_bins == "auto" and j not in times and _may_hold_names(column, encoding.encoders[j])
+            if policy.n_bins == "auto" and j not in times and _may_be_categorical(column, encoding.encoders[j])
         ]
         return cls(
-            found,
-            bags if text else None,
-            encoding,
-            np.array(is_ordered),
-            tuple(calendar),
-            tuple(wholes[:_MAX_WHOLES]),
-            cap,
+            found=found,
+            bags=bags if text_features else None,
+            encoding=encoding,
+            is_ordered=np.array(is_ordered),
+            calendar=tuple(calendar),
+            whole_features=tuple(whole_features[:_MAX_WHOLE_FEATURES]),
+            max_categories=max_categories,
         )
 
     def with_weighted_baselines(self, settings: Settings) -> Learner[Encoding]:
@@ -143,7 +82,7 @@ class Encoded:
         )
 
     def check_labels(self, weight: float, settings: Settings) -> None:
-        """This needs the total weight, which the first pass did not take."""
+        """The usual checks of the labels. They need the total weight, which the first pass did not take."""
         totals = replace(self.found.totals, weight=weight, unlabelled=0)
         check_rows(totals, self.found.classes.name, "fit")
         check_labels(self.found.classes, totals, settings)
@@ -152,7 +91,10 @@ class Encoded:
 def _encoding_within_budget(
     columns: list[ColumnProfile], policy: Policy, found: Counts | Profile
 ) -> tuple[Encoding, int]:
-    """Halve the cap on the settings left on "auto" until the tables of single features leave room for chains."""
+    """The encoding, and the most categories that a column may have.
+
+    The cap on the settings left on "auto" is halved until the tables of single features leave room for chains.
+    """
     cap, n_classes = MAX_CATEGORIES, len(found.classes)
     full = encoders = [_encoder(column, policy, j, cap) for j, column in enumerate(columns)]
     while cap > 2:
@@ -160,7 +102,7 @@ def _encoding_within_budget(
         if 8 * n_counts <= _BUDGET_SHARE * policy.budget and (n_counts <= _USUAL_COUNTS or cap <= _MAX_BINS):
             break
         cap //= 2
-        encoders = [own if own.size <= cap else _encoder(columns[j], policy, j, cap) for j, own in enumerate(encoders)]
+        encoders = [old if old.size <= cap else _encoder(columns[j], policy, j, cap) for j, old in enumerate(encoders)]
     encoding = Encoding(
         policy.schema,
         tuple(encoders),
@@ -182,13 +124,13 @@ def _encoder(column: ColumnProfile, policy: Policy, feature: int, cap: int) -> E
     return column.encoder(policy, feature, cap)
 
 
-def _is_scale(encoder: Encoder, policy: Policy, feature: int) -> bool:
+def _is_ordered(encoder: Encoder, policy: Policy, feature: int) -> bool:
     if isinstance(encoder, Categories):
         return not encoder.pooled and feature not in policy.categorical and encoder.values.dtype.kind in "iuf"
     return True
 
 
-def _may_hold_names(column: ColumnProfile, encoder: Encoder) -> bool:
+def _may_be_categorical(column: ColumnProfile, encoder: Encoder) -> bool:
     if not isinstance(column, NumericColumn) or not isinstance(encoder, Intervals):
         return False
     return len(column.finite[0]) > _MAX_BINS and all_whole(column.finite[0])

@@ -8,7 +8,7 @@ import numpy as np
 from ....text.shrinkage import start_weights
 from ..chains.kernels import shrink_left_out
 from ..chains.tree import Tree
-from ..sample.observations import Observations, Rows
+from ..sample.observations import Observations, SampleRows
 from .text import SampledText
 
 _MAX_EXAMPLES, _MAX_CONTESTS, _MAX_SCORES = 1 << 16, 1 << 18, 1 << 24
@@ -118,7 +118,7 @@ def _thinned(sizes: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _likely_rivals(
-    rows: Rows, chosen: np.ndarray, columns: np.ndarray, text: SampledText | None, n: int
+    rows: SampleRows, chosen: np.ndarray, columns: np.ndarray, text: SampledText | None, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row, `n` other classes drawn by a softened naive Bayes, and the log probability of drawing each."""
     n_classes, each = rows.n_classes, np.arange(len(chosen))

@@ -21,12 +21,12 @@ from ..chains.chain import ENTRY_BYTES, CellCounts, Chain, Links
 from ..chains.changes import within_budget
 from ..chains.counting import ChainCounting, is_quicker_dense
 from ..parts import Ensemble, Network
-from ..sample.census import Census
 from ..sample.observations import Observations
+from ..sample.sketches import Sketching
 from .columns import Columns
 from .dependence import Dependence
-from .drawing import Drawn
-from .encoding import Encoded
+from .drawing import DrawnSample
+from .encoding import ColumnChoices
 from .examples import Examples
 from .growing import Grower, Plan, Planned, shrinkage_of
 from .network import network_of
@@ -34,7 +34,7 @@ from .text import SampledText
 from .threads import parallel_map
 from .weighing import Weighing
 
-_MAX_NUMBERS = 12 << 20  # that scoring may keep: per cell, one for each class and about four to find it
+_MAX_NUMBERS = 12 << 20  # in the scoring tables, which hold per cell one for each class and about four to find it
 _SPARE = 0.5  # share of max_table_size that a fit leaves for updates
 
 
@@ -42,8 +42,8 @@ _SPARE = 0.5  # share of max_table_size that a fit leaves for updates
 class _Sampled:
     """All that the first two passes found."""
 
-    encoded: Encoded
-    drawn: Drawn
+    choices: ColumnChoices
+    drawn: DrawnSample
     derived: tuple[Derived, ...]
     observations: Observations
 
@@ -64,7 +64,7 @@ def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble
     budget = parse_size(settings.max_table_size)
     sampled = yield from _sample(schema, settings)
     chosen = _choose(sampled, settings, budget)
-    singles = Counting(sampled.encoded.encoding, sampled.drawn.classes, all_scopes(len(schema.names), 1), budget)
+    singles = Counting(sampled.choices.encoding, sampled.drawn.classes, all_scopes(len(schema.names), 1), budget)
     if sampled.drawn.is_complete:
         counts, counted = _count_sample(sampled, chosen, singles)
     else:
@@ -73,31 +73,33 @@ def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble
     chains = within_budget(chains, (1 - _SPARE) * (budget - counts.tables.store.nbytes), len(counts.classes))
     ensemble = _weigh(chains, chosen, sampled.observations, float(settings.alpha))
     network = network_of(counts, ensemble, chosen.dependence, settings.k)
-    return replace(counts, bags=sampled.encoded.bags), ensemble, network
+    return replace(counts, bags=sampled.choices.bags), ensemble, network
 
 
 def _sample(schema: Schema, settings: KDBSettings) -> Learner[_Sampled]:
-    encoded, census = yield from together(Encoded.learn(schema, settings), state_of(Census()))
-    found = encoded.found
-    drawing = Drawn.learn(encoded.encoding, found.classes, encoded.calendar, encoded.wholes, census, encoded.bags)
-    drawn, encoding = yield from together(drawing, encoded.with_weighted_baselines(settings))
-    check_same_rows(found, replace(found, totals=drawn.totals), same_values=drawn.fits(encoding))
-    encoded.check_labels(drawn.totals.weight, settings)
-    wholes = drawn.recurring_numbers(encoded.wholes, encoded.cap)
+    choices, sketches = yield from together(ColumnChoices.learn(schema, settings), state_of(Sketching()))
+    found = choices.found
+    drawing = DrawnSample.learn(
+        choices.encoding, found.classes, choices.calendar, choices.whole_features, sketches, choices.bags
+    )
+    drawn, encoding = yield from together(drawing, choices.with_weighted_baselines(settings))
+    check_same_rows(found, replace(found, totals=drawn.totals), same_values=drawn.is_encoded_by(encoding))
+    choices.check_labels(drawn.totals.weight, settings)
+    whole_columns = drawn.recurring_numbers(choices.whole_features, choices.max_categories)
     return _Sampled(
-        encoded=replace(encoded, encoding=encoding),
+        choices=replace(choices, encoding=encoding),
         drawn=drawn,
-        derived=(*encoded.calendar, *filter(None, wholes)),
-        observations=Observations.of(drawn.rows(wholes), encoding.sizes),
+        derived=(*choices.calendar, *filter(None, whole_columns)),
+        observations=Observations.of(drawn.rows(whole_columns), encoding.sizes),
     )
 
 
 def _choose(sampled: _Sampled, settings: KDBSettings, budget: int) -> _Chosen:
-    encoded, observations, rows = sampled.encoded, sampled.observations, sampled.observations.rows
-    encoding, examples, dependence = encoded.encoding, None, None
-    columns = Columns(encoding, encoded.is_ordered, sampled.derived, rows)
-    plan = Plan([], [], np.zeros(rows.n_classes), start_weights(len(encoding.bags)))
-    text = SampledText.of(encoded.bags, encoding, sampled.drawn.classes, observations, plan.text_weights)
+    choices, observations, rows = sampled.choices, sampled.observations, sampled.observations.rows
+    encoding, examples, dependence = choices.encoding, None, None
+    columns = Columns(encoding, choices.is_ordered, sampled.derived, rows)
+    plan = Plan(major=[], minor=[], bias=np.zeros(rows.n_classes), text_weights=start_weights(len(encoding.bags)))
+    text = SampledText.of(choices.bags, encoding, sampled.drawn.classes, observations, plan.text_weights)
     if rows.n_classes > 1 and (len(columns.useful) or text):
         with parallel_map(len(rows)) as map_:
             examples = Examples.of(observations, columns.useful, text)
@@ -105,15 +107,15 @@ def _choose(sampled: _Sampled, settings: KDBSettings, budget: int) -> _Chosen:
             max_cells = min(_MAX_NUMBERS / (rows.n_classes + 4), (1 - _SPARE) * budget / ENTRY_BYTES)
             grower = Grower(columns, observations, examples, float(settings.alpha), map_)
             plan = grower.plan(dependence, settings.k, max_cells)
-    chains, derived, codes = _without_idle_columns(plan.major + plan.minor, sampled.derived, rows.codes)
+    chains, derived, codes = _without_unused_columns(plan.major + plan.minor, sampled.derived, rows.codes)
     return _Chosen(plan, chains, derived, codes, examples, dependence)
 
 
-def _without_idle_columns(
+def _without_unused_columns(
     planned: list[Planned], derived: tuple[Derived, ...], codes: np.ndarray
 ) -> tuple[list[Planned], tuple[Derived, ...], np.ndarray]:
     """Drop the derived columns that no chain looks at, and number the others anew."""
-    n_features, used = len(codes) - len(derived), {view.column for own in planned for view in own.links.views}
+    n_features, used = len(codes) - len(derived), {view.column for chain in planned for view in chain.links.views}
     kept = [column for column in range(len(codes)) if column < n_features or column in used]
     if len(kept) == len(codes):
         return planned, derived, codes
@@ -121,7 +123,7 @@ def _without_idle_columns(
     def renumbered(links: Links) -> Links:
         return replace(links, views=tuple(replace(view, column=kept.index(view.column)) for view in links.views))
 
-    planned = [own._replace(links=renumbered(own.links)) for own in planned]
+    planned = [chain._replace(links=renumbered(chain.links)) for chain in planned]
     return planned, tuple(derived[column - n_features] for column in kept[n_features:]), codes[kept]
 
 
@@ -147,30 +149,30 @@ def _count_data(sampled: _Sampled, chosen: _Chosen, singles: Counting) -> Learne
         singles=singles,
         derived=chosen.derived,
         units=tuple(sampled.observations.units.tolist()),
-        chains=tuple(own.links for own in chosen.chains),
-        are_dense=tuple(is_quicker_dense(own.links, len(singles.classes), own.n_cells) for own in chosen.chains),
+        chains=tuple(chain.links for chain in chosen.chains),
+        are_dense=tuple(is_quicker_dense(chain.links, len(singles.classes), chain.n_cells) for chain in chosen.chains),
     )
-    tallies = yield counting
-    check_same_rows(sampled.encoded.found, tallies.singles, same_values=tallies.singles.encoding == singles.encoding)
-    return tallies.singles, counting.cell_counts(tallies)
+    counted = yield counting
+    check_same_rows(sampled.choices.found, counted.singles, same_values=counted.singles.encoding == singles.encoding)
+    return counted.singles, counting.cell_counts(counted)
 
 
 def _chains(planned: list[Planned], counted: list[CellCounts], n_features: int, n_classes: int) -> tuple[Chain, ...]:
     """The first chain that looks at just one feature is that feature's own, and carries its share of the bias."""
-    owners: dict[int, int] = {}
-    for c, own in enumerate(planned):
-        if not own.links.is_joint and own.links.ends[0] == 1 and own.links.views[0].column < n_features:
-            owners.setdefault(own.links.views[0].column, c)
-    carriers = set(owners.values())
+    first_chains: dict[int, int] = {}  # by feature
+    for c, (links, _, _) in enumerate(planned):
+        if not links.is_joint and links.ends[0] == 1 and links.views[0].column < n_features:
+            first_chains.setdefault(links.views[0].column, c)
+    with_bias = set(first_chains.values())
     return tuple(
         Chain(
-            own.links,
-            counts,
-            own.weights,
-            shrinkage_of(own.links, n_classes),
-            bias_share=1 / len(carriers) if c in carriers else 0.0,
+            links=chain.links,
+            counts=counts,
+            weights=chain.weights,
+            shrinkage=shrinkage_of(chain.links, n_classes),
+            bias_share=1 / len(with_bias) if c in with_bias else 0.0,
         )
-        for c, (own, counts) in enumerate(zip(planned, counted, strict=True))
+        for c, (chain, counts) in enumerate(zip(planned, counted, strict=True))
     )
 
 

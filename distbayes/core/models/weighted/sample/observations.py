@@ -27,7 +27,7 @@ def amounts_of(weights: np.ndarray, labels: np.ndarray, units: np.ndarray) -> np
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class SampleRows:
     """The distinct rows of the sample, in an order that depends on their codes alone."""
 
     codes: np.ndarray  # per column and row
@@ -66,7 +66,7 @@ class Rows:
 class Observations:
     """The rows in units of independent observations."""
 
-    rows: Rows
+    rows: SampleRows
     units: np.ndarray  # per class, the weight of one observation
     amounts: np.ndarray  # what each row adds to the counts
     left_out: np.ndarray  # per row, what is taken from the count of its own class to predict it
@@ -74,7 +74,7 @@ class Observations:
     companion_amounts: np.ndarray | None
 
     @classmethod
-    def of(cls, rows: Rows, sizes: np.ndarray, units: np.ndarray | None = None) -> Self:
+    def of(cls, rows: SampleRows, sizes: np.ndarray, units: np.ndarray | None = None) -> Self:
         """`sizes` holds the number of codes of each feature. An update passes the `units` of the first fit."""
         if (
             units is None
@@ -118,14 +118,14 @@ class Observations:
         return amounts, totals
 
 
-def _least_masses(rows: Rows) -> np.ndarray:
+def _least_masses(rows: SampleRows) -> np.ndarray:
     """For each row, the least weight that one observation of it can have. Only whole weights can be frequencies."""
     if all_whole(rows.weights) and rows.masses.max() < 2**53:
         return rows.class_divisors(rows.masses.astype(np.int64))[rows.labels].astype(np.float64)
     return rows.weights * rows.class_divisors(rows.copies)[rows.labels]
 
 
-def _truly_recur(rows: Rows, occurrences: np.ndarray, sizes: np.ndarray) -> bool:
+def _truly_recur(rows: SampleRows, occurrences: np.ndarray, sizes: np.ndarray) -> bool:
     """Whether rows with the same features look like separate observations, rather than copies of one."""
     totals = np.bincount(rows.groups, occurrences)
     if not (is_repeated := totals > 1).any():
@@ -143,14 +143,14 @@ def _truly_recur(rows: Rows, occurrences: np.ndarray, sizes: np.ndarray) -> bool
     )
 
 
-def _expected_mixed(rows: Rows, occurrences: np.ndarray, totals: np.ndarray) -> float:
+def _expected_mixed(rows: SampleRows, occurrences: np.ndarray, totals: np.ndarray) -> float:
     """How many groups of these sizes would hold several labels, if the labels had nothing to do with the features."""
     shares = np.bincount(rows.labels, occurrences) / occurrences.sum()
     group_sizes, n_groups = np.unique(np.minimum(totals, 1000), return_counts=True)
     return float(n_groups @ (1 - (shares ** group_sizes[:, None]).sum(axis=1)))
 
 
-def _recur_by_chance(rows: Rows, occurrences: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> bool:
+def _recur_by_chance(rows: SampleRows, occurrences: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> bool:
     """Whether independent features would repeat most of the repeated rows about as often."""
     judged = np.flatnonzero(totals[rows.groups] > 1)
     judged, n_observed = judged[:: 1 + len(judged) // 1000], occurrences / rows.inclusion_probabilities

@@ -1,21 +1,21 @@
 """The aggregate that draws the sample: a priority sample (Duffield, Lund and Thorup, 2007) of the distinct rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from ....data.batch import Batch, Totals, column_of
+from ....data.batch import Batch, Features, Totals, column_of
 from ....data.key_index import KeyedCounts, KeyIndex
 from ....data.values import floats, holds_text
 from ....encoding.classes import Classes
 from ....encoding.derived import CalendarPart, with_derived
 from ....encoding.encoders import code_type
 from ....encoding.encoding import Encoding
-from .census import Digests, above_noise, estimates
+from .sketches import Digests, Sketches, above_noise, look_up
 
-_RARE_CLASSES = 0.75  # a row's chance falls with this power of the size of its class
+_RARE_CLASSES = 0.75  # a row's probability of being drawn falls with this power of the size of its class
 
 
 class Entries(NamedTuple):
@@ -25,53 +25,66 @@ class Entries(NamedTuple):
     labels: np.ndarray
     weights: np.ndarray
     priorities: np.ndarray  # the lowest are kept
-    sizes: np.ndarray  # to which the chance of being kept is proportional
+    sizes: np.ndarray  # to which the probability of being kept is proportional
     codes: np.ndarray  # per feature and calendar part
-    wholes: np.ndarray  # the raw values of the features that may hold identifiers, with NaN for missing
+    whole_numbers: np.ndarray  # the raw values of the `whole_features`, with NaN for missing
     texts: np.ndarray  # the raw values of the text features, as objects
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+        return cls._make(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(*(array.take(rows, axis=-1) for array in self))
+        return self._make(array.take(rows, axis=-1) for array in self)
 
 
 @dataclass
-class Sample:
+class PrioritySample:
     copies: KeyedCounts  # how often each entry occurred, by the digest of the whole row
     parts: list[Entries]  # in the same order
     ceiling: float  # every row of lower priority is here
     totals: Totals
 
-    @property
-    def is_complete(self) -> bool:
-        return self.ceiling == np.inf
-
 
 @dataclass(frozen=True, eq=False)
-class Sampling:
-    """Keeps up to `limit` distinct rows, and favours those that are heavy, common or of a rare class.
+class Prioritiser:
+    """Gives each row a priority: a fixed hash over its size. So all the copies of a row are kept or dropped together.
 
-    A row's priority is a fixed hash over its size, so all its copies are kept or dropped together.
+    A row's size is larger if it is heavy, common or of a rare class.
     """
+
+    sketches: Sketches  # of the common features, of each class's factor in the size, and of the common rows
+
+    @classmethod
+    def of(cls, counted: Sketches) -> Self:
+        class_factors = np.maximum(counted.label, 1) ** -_RARE_CLASSES
+        return cls(Sketches(features=above_noise(counted.features), label=class_factors, row=above_noise(counted.row)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Prioritiser) and np.array_equal(self.sketches, other.sketches)
+
+    def priorities_and_sizes(self, digests: Digests, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        sizes = (1 + look_up(self.sketches.row, digests.row)) * look_up(self.sketches.label, digests.label)
+        if weights is not None:
+            sizes *= np.maximum(weights, 1e-250)
+        # Rows with the same features share a hash, so that they can be left out together, unless they are many.
+        hashes = np.where(look_up(self.sketches.features, digests.features) > 0, digests.row, digests.features)
+        uniform = ((hashes >> np.uint64(32)).view(np.int64) + 0.5) * 2.0**-32
+        return uniform / sizes, sizes
+
+
+@dataclass(frozen=True)
+class PrioritySampling:
+    """Keeps the `limit` distinct rows of lowest priority, encoded."""
 
     encoding: Encoding
     classes: Classes
     calendar: tuple[CalendarPart, ...]
-    wholes: tuple[int, ...]
+    whole_features: tuple[int, ...]  # of whole numbers, which may turn out to be categories
     limit: int
-    sketches: np.ndarray | None  # from `sketches_for_sampling`; None if all the rows fit
+    prioritiser: Prioritiser | None  # None if all the rows fit
 
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Sampling)
-            and all(value == getattr(other, name) for name, value in vars(self).items() if name != "sketches")
-            and np.array_equal(np.asarray(self.sketches), np.asarray(other.sketches))
-        )
-
-    def empty(self) -> Sample:
+    def empty(self) -> PrioritySample:
         nothing = Entries(
             digests=np.empty(0, np.uint64),
             labels=np.empty(0, np.uint16),
@@ -79,17 +92,20 @@ class Sampling:
             priorities=np.empty(0),
             sizes=np.empty(0),
             codes=np.empty((len(self.encoding.sizes) + len(self.calendar), 0), code_type(self.encoding.sizes)),
-            wholes=np.empty((len(self.wholes), 0)),
+            whole_numbers=np.empty((len(self.whole_features), 0)),
             texts=np.empty((len(self.encoding.bags), 0), object),
         )
-        return Sample(KeyedCounts(1, np.int64), [nothing], np.inf, Totals())
+        return PrioritySample(KeyedCounts(1, np.int64), [nothing], np.inf, Totals())
 
-    def fold(self, sample: Sample, batch: Batch) -> Sample:
+    def fold(self, sample: PrioritySample, batch: Batch) -> PrioritySample:
         sample.totals += batch.totals
         if not len(batch):
             return sample
         digests, n_before = Digests.of(batch), len(sample.copies.index)
-        priorities, sizes = self._priorities(digests, batch)
+        if self.prioritiser:
+            priorities, sizes = self.prioritiser.priorities_and_sizes(digests, batch.weights)
+        else:
+            priorities, sizes = np.zeros(len(batch)), np.ones(len(batch))
         eligible = np.flatnonzero(priorities < sample.ceiling)
         numbers = sample.copies.rows_of(digests.row[eligible].view(np.int64))
         np.add.at(sample.copies.counts[:, 0], numbers, 1)
@@ -97,36 +113,28 @@ class Sampling:
             return sample
         # Keys are numbered in order of first sight, so an entry is new where the highest number so far rises.
         new = eligible[np.diff(np.maximum.accumulate(np.maximum(numbers, n_before - 1)), prepend=n_before - 1) > 0]
-        rows = batch if len(new) == len(batch) else batch.where(np.bincount(new, minlength=len(batch)) > 0)
-        wholes = np.array([floats(column_of(rows.features, j)) for j in self.wholes]).reshape(-1, len(new))
+        features = batch.features if len(new) == len(batch) else _rows_at(batch.features, new)
+        whole_numbers = [floats(column_of(features, j)) for j in self.whole_features]
+        texts = [_objects(column_of(features, j)) for j in self.encoding.bags]
         entries = Entries(
             digests=digests.features[new],
-            labels=self.classes.encode(rows.labels),
-            weights=np.ones(len(new)) if rows.weights is None else rows.weights,
+            labels=self.classes.encode(batch.labels.take(new)),
+            weights=np.ones(len(new)) if batch.weights is None else batch.weights[new],
             priorities=priorities[new],
             sizes=sizes[new],
-            codes=with_derived(self.encoding.encode(rows.features), rows.features, self.calendar),
-            wholes=wholes,
-            texts=np.array([_objects(column_of(rows.features, j)) for j in self.encoding.bags], object).reshape(
-                -1, len(new)
-            ),
+            codes=with_derived(self.encoding.encode(features), features, self.calendar),
+            whole_numbers=np.array(whole_numbers).reshape(-1, len(new)),
+            texts=np.array(texts, object).reshape(-1, len(new)),
         )
         sample.parts.append(entries)
-        return self.merge(sample, self.empty()) if len(sample.copies.index) > 1.5 * self.limit else sample
+        return self.trimmed(sample) if len(sample.copies.index) > 1.5 * self.limit else sample
 
-    def _priorities(self, digests: Digests, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        if self.sketches is None:
-            return np.zeros(len(batch)), np.ones(len(batch))
-        common_features, class_factors, common_rows = self.sketches
-        sizes = (1 + estimates(common_rows, digests.row)) * estimates(class_factors, digests.label)
-        if batch.weights is not None:
-            sizes *= np.maximum(batch.weights, 1e-250)
-        # Rows with the same features share their luck, so that they can be left out together, unless they are many.
-        luck = np.where(estimates(common_features, digests.features) > 0, digests.row, digests.features)
-        return ((luck >> np.uint64(32)).view(np.int64) + 0.5) * 2.0**-32 / sizes, sizes
+    def trimmed(self, sample: PrioritySample) -> PrioritySample:
+        """The sample as one part, of no more than `limit` entries."""
+        is_trim = len(sample.parts) == 1 and len(sample.copies.index) <= self.limit
+        return sample if is_trim else self.merge(sample, self.empty())
 
-    def merge(self, left: Sample, right: Sample) -> Sample:
-        """The result has one part, of no more than `limit` entries."""
+    def merge(self, left: PrioritySample, right: PrioritySample) -> PrioritySample:
         entries, ceiling = Entries.joined(left.parts + right.parts), min(left.ceiling, right.ceiling)
         keys = np.concatenate((left.copies.index.keys, right.copies.index.keys))
         copies = np.concatenate((left.copies.counts, right.copies.counts))
@@ -140,8 +148,18 @@ class Sampling:
             ceiling = float(np.partition(entries.priorities[is_kept], self.limit)[self.limit])
             is_kept &= entries.priorities < ceiling
         kept = np.flatnonzero(is_kept)
-        merged = Sample(KeyedCounts.of(keys[kept], copies[kept]), [entries], ceiling, left.totals + right.totals)
-        return merged if is_kept.all() else replace(merged, parts=[entries.take(kept)])
+        return PrioritySample(
+            copies=KeyedCounts.of(keys[kept], copies[kept]),
+            parts=[entries if is_kept.all() else entries.take(kept)],
+            ceiling=ceiling,
+            totals=left.totals + right.totals,
+        )
+
+
+def _rows_at(features: Features, rows: np.ndarray) -> Features:
+    """Arrow takes scattered rows by position several times as fast as by a mask."""
+    positions = pa.array(rows)
+    return features[rows] if isinstance(features, np.ndarray) else [column.take(positions) for column in features]
 
 
 def _objects(column: pa.Array) -> np.ndarray:
@@ -149,9 +167,3 @@ def _objects(column: pa.Array) -> np.ndarray:
     if holds_text(column):
         return column.dictionary_decode().to_numpy(zero_copy_only=False)
     return np.fromiter(column.to_pylist(), object, len(column))
-
-
-def sketches_for_sampling(census: np.ndarray) -> np.ndarray:
-    """How common each set of features is, the factor for each class, and how common each whole row is."""
-    of_features, of_labels, of_rows = census
-    return np.stack((above_noise(of_features), np.maximum(of_labels, 1) ** -_RARE_CLASSES, above_noise(of_rows)))

@@ -1,4 +1,4 @@
-"""Hashes of raw rows, and the aggregate that finds which rows and classes are common."""
+"""Hashes of raw rows, and the count-min sketches that tell which rows and classes are common."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -26,24 +26,36 @@ class Digests(NamedTuple):
         features = fingerprints([column_of(columns, j) for j in range(width_of(columns))])
         label = fingerprints([batch.labels])
         weights = np.ones(len(batch), np.int64) if batch.weights is None else batch.weights
-        return cls(features, label, fingerprints([pa.array(own) for own in (weights, features, label)]))
+        return cls(features, label, fingerprints([pa.array(part) for part in (weights, features, label)]))
+
+
+class Sketches(NamedTuple):
+    """A count-min sketch of each kind of `Digests`."""
+
+    features: np.ndarray
+    label: np.ndarray
+    row: np.ndarray
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.row[0].sum())
 
 
 @dataclass(frozen=True)
-class Census:
-    """A count-min sketch for each kind of `Digests`. Its counts are of rows, so they are exact in any order."""
+class Sketching:
+    """The aggregate of `Sketches`. It counts rows and not their weights, so its sums are exact in any order."""
 
-    def empty(self) -> np.ndarray:
-        return np.zeros((len(Digests._fields), 2, SKETCH_WIDTH), np.int64)
+    def empty(self) -> Sketches:
+        return Sketches._make(np.zeros((2, SKETCH_WIDTH), np.int64) for _ in Sketches._fields)
 
-    def fold(self, sketches: np.ndarray, batch: Batch) -> np.ndarray:
+    def fold(self, sketches: Sketches, batch: Batch) -> Sketches:
         if len(batch):
             for digests, sketch in zip(Digests.of(batch), sketches, strict=True):
                 add_to_sketch(digests, sketch)
         return sketches
 
-    def merge(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return left + right
+    def merge(self, left: Sketches, right: Sketches) -> Sketches:
+        return Sketches._make(map(np.add, left, right))
 
 
 def above_noise(sketch: np.ndarray) -> np.ndarray:
@@ -52,7 +64,8 @@ def above_noise(sketch: np.ndarray) -> np.ndarray:
     return np.maximum(sketch - typical - _NOISE * max(np.median(abs(sketch - typical)), 1), 0)
 
 
-def estimates(sketch: np.ndarray, digests: np.ndarray) -> np.ndarray:
+def look_up(sketch: np.ndarray, digests: np.ndarray) -> np.ndarray:
+    """The lesser of each digest's two buckets."""
     out = np.empty(len(digests))
     read_sketch(digests, sketch, out)
     return out
