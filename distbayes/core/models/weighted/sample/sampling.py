@@ -32,10 +32,10 @@ class Entries(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        return cls._make(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
     def take(self, rows: np.ndarray) -> Self:
-        return self._make(array.take(rows, axis=-1) for array in self)
+        return type(self)(*(array.take(rows, axis=-1) for array in self))
 
 
 @dataclass
