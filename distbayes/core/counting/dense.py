@@ -1,38 +1,43 @@
-"""The quicker of two ways to count each dense table: by increments to bundles of tables, or by bitsets."""
+"""Counting dense tables: by increments to bundles of them or, for pairs, by whichever method is quickest."""
 
 import numpy as np
 
 from ..kernels import bitsets
-from ..kernels.counting import BLOCK, count_dense
-from ..kernels.jit import aligned, has_cpu_feature
+from ..kernels.counting import BLOCK, BUNDLE_BYTES, count_dense
+from ..kernels.jit import aligned
 from .layout import Layout, Shape
+from .methods import Method, quickest_methods
+from .off_mode import Modes, count_pairs_off_mode
 
-_BUNDLE_BYTES = 1 << 15
-# What bitsets cost for each row, in increments.
-_PER_CELL, _PER_FEATURE, _PER_ROW = 0.001, 0.6, 3.0
-_FEWEST_ROWS = 1024  # of a class, on average
+_FEWEST_ROWS, _FEWEST_TABLES = 4096, 50  # that repay choosing a method
 
 
 class DenseCounter:
     def __init__(self, layout: Layout) -> None:
-        self._layout, shape = layout, layout.shape
-        self._all = _bundling_order(shape, np.flatnonzero(layout.dense))
-        by_bits = layout.dense & _quicker_by_bits(shape)
-        self._by_bits, self._others = np.flatnonzero(by_bits), self._all[~by_bits[self._all]]
+        self._layout, scopes = layout, layout.shape.scopes
+        self._tables = _bundling_order(layout.shape, np.flatnonzero(layout.dense))
+        self._has_choice = scopes.shape[1] == 2 and len(self._tables) >= _FEWEST_TABLES and scopes.min() >= 0
 
     def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, counts: np.ndarray) -> None:
-        if len(self._by_bits) and weights is None and len(labels) >= _FEWEST_ROWS * counts.shape[1]:
-            self._intersect(self._by_bits, codes, labels, counts)
-            self._increment(self._others, codes, labels, weights, counts)
-        else:
-            self._increment(self._all, codes, labels, weights, counts)
+        tables = self._tables
+        if self._has_choice and weights is None and len(labels) >= _FEWEST_ROWS:
+            modes = Modes(codes)
+            methods = quickest_methods(self._layout.shape, tables, modes, len(labels))
+            if len(chosen := tables[methods == Method.OFF_MODE]):
+                count_pairs_off_mode(self._layout, chosen, modes, codes, labels, counts)
+            if len(chosen := tables[methods == Method.BITSETS]):
+                self._intersect(np.sort(chosen), codes, labels, counts)
+            tables = tables[methods == Method.INCREMENTS]
+        self._increment(tables, codes, labels, weights, counts)
 
     def _increment(
         self, tables: np.ndarray, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, counts: np.ndarray
     ) -> None:
         shape, dtype = self._layout.shape, np.dtype(np.uint32 if weights is None else np.float64)
         # Taking a bundle apart costs about its size, which a short batch would not repay.
-        bundles = np.empty((3, min(_BUNDLE_BYTES // dtype.itemsize, len(labels) // 8)), dtype)
+        bundle_cells = min(BUNDLE_BYTES // dtype.itemsize, len(labels) // 8)
+        # A larger table is still counted apart, in half the bytes of its own counts, if that is possible.
+        scratch = np.empty((3, len(labels) // 4 if weights is None else bundle_cells), dtype)
         count_dense(
             codes=codes,
             labels=labels,
@@ -41,9 +46,10 @@ class DenseCounter:
             starts=self._layout.starts[tables],
             sizes=shape.sizes,
             n_classes=shape.n_classes,
+            bundle_cells=bundle_cells,
             members=np.empty(len(codes), np.int64),
             cells=np.empty(BLOCK, np.uint32),
-            scratch=bundles,
+            scratch=scratch,
             counts=counts.ravel(),
         )
 
@@ -60,7 +66,7 @@ class DenseCounter:
 
 def _bundling_order(shape: Shape, tables: np.ndarray) -> np.ndarray:
     """These tables, with those that share features next to each other."""
-    group_cells = (_BUNDLE_BYTES / 4 / max(shape.n_classes, 1)) ** (1 / shape.scopes.shape[1])
+    group_cells = (BUNDLE_BYTES / 4 / max(shape.n_classes, 1)) ** (1 / shape.scopes.shape[1])
     groups, group, cells = np.empty(len(shape.sizes), np.int64), 0, 1
     for feature in np.argsort(shape.sizes, kind="stable").tolist():
         cells *= shape.sizes[feature]
@@ -68,13 +74,3 @@ def _bundling_order(shape: Shape, tables: np.ndarray) -> np.ndarray:
             group, cells = group + 1, shape.sizes[feature]
         groups[feature] = group
     return tables[np.lexsort(np.sort(groups[shape.scopes[tables]], axis=1).T)]
-
-
-def _quicker_by_bits(shape: Shape) -> np.ndarray:
-    """The tables that bitsets count more quickly, if those repay making the sets."""
-    if shape.scopes.shape[1] != 2 or not has_cpu_feature("avx512vpopcntdq"):
-        return np.zeros(len(shape.scopes), bool)
-    log_group_cells = np.log(max(_BUNDLE_BYTES / 4 / shape.n_classes, 2)) / 2  # of each of the two groups in a bundle
-    saved = np.minimum(np.log(shape.axes) / log_group_cells, 1).prod(axis=1) - _PER_CELL * shape.combinations
-    chosen = (saved > 0) & (shape.axes <= bitsets.MAX_VALUES).all(axis=1)
-    return chosen & (saved[chosen].sum() > _PER_FEATURE * len(np.unique(shape.scopes[chosen])) + _PER_ROW)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ..kernels.fingerprints import MISSING, mix_in, words_of_floats, words_of_strings
 from ..kernels.jit import read_only
+from .nulls import is_null
 from .text import dictionary_indices, large
 from .values import canonical, holds_lists, holds_text, numbers
 
@@ -39,7 +40,7 @@ def _words(column: pa.Array) -> np.ndarray:
     if values.dtype.kind == "f":
         bits, words = words, np.empty(len(values), np.uint64)
         words_of_floats(values, bits, words)
-    return np.where(column.is_null().to_numpy(zero_copy_only=False), MISSING, words) if column.null_count else words
+    return np.where(is_null(column), MISSING, words) if column.null_count else words
 
 
 def _words_of_lists(column: pa.Array) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels.strings import N_SLOTS, SEEN, number_strings
+from .nulls import filled, is_null
 
 TEXT = pa.dictionary(pa.int32(), pa.string())  # as parquet is read, which is several times faster than plain text
 BYTES = pa.dictionary(pa.int32(), pa.binary())
@@ -48,7 +49,7 @@ def _encode(column: pa.Array) -> pa.DictionaryArray:
         return large(column).dictionary_encode()
     # A null is numbered by whatever bytes lie under it, so the values are taken without validity.
     raw = pa.Array.from_buffers(column.type, len(column), [None, *column.buffers()[1:]], offset=column.offset)
-    nulls = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
+    nulls = is_null(column) if column.null_count else None
     if size < 0:  # long and varied, so that finding the repeats would cost more than it saves
         values, indices = large(raw), np.arange(len(column), dtype=np.int32)
     else:
@@ -58,8 +59,7 @@ def _encode(column: pa.Array) -> pa.DictionaryArray:
 
 def dictionary_indices(column: pa.DictionaryArray) -> np.ndarray:
     """The indices, with one past the last value standing for null."""
-    indices = column.indices
-    return (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()
+    return filled(column.indices, len(column.dictionary))
 
 
 def printable(value: object) -> str:

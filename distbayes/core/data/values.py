@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .nulls import is_null
 from .text import LONG_TEXT, TEXT, as_dictionary, is_text
 from .vectors import is_list, is_vectors
 
@@ -198,18 +199,6 @@ def floats(column: pa.Array) -> np.ndarray:
     column = column.view(pa.int64()) if time_kind(column.type) else column
     column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
     return column.to_numpy(zero_copy_only=False)
-
-
-def is_null(column: pa.Array) -> np.ndarray:
-    """Which rows of a canonical column that has nulls are null. NumPy unpacks the bits many times faster than Arrow."""
-    if column.null_count == len(column):
-        return np.ones(len(column), bool)
-    valid = np.unpackbits(
-        np.frombuffer(column.buffers()[0], np.uint8, offset=column.offset // 8),
-        count=column.offset % 8 + len(column),
-        bitorder="little",
-    )
-    return valid[column.offset % 8 :] == 0
 
 
 def is_missing(column: pa.Array) -> np.ndarray | None:

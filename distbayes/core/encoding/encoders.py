@@ -5,7 +5,7 @@ column has them. One more code, `size`, stands for a value that training never s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeGuard
 
@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.nulls import filled
 from ..data.text import dictionary_indices
 from ..data.values import (
     NO_VALUES,
@@ -29,12 +30,17 @@ from ..data.values import (
 )
 from ..kernels.coding import TILE, encode_by_table, encode_numbers, overwrite, translate
 from ..kernels.jit import read_only
+from .guide import Guide
 
-_LONGEST_TABLE, _MANY = 1 << 17, 1 << 12  # integers in a table of codes, and rows that repay making one
+_LONGEST_TABLE, _MANY = 1 << 19, 1 << 12  # integers in a table of codes, and rows that repay a table or a guide
 
 
 class _Searched:
     """An encoder that looks numbers up among its `edges`."""
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        """Without what is cached, which may be far larger."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _rules(self) -> dict[np.dtype, "NumberRules"]:
@@ -86,8 +92,7 @@ class Categories(_Searched):
         return pa.array(self.values, pa.large_binary())
 
     def codes_of_text(self, values: pa.Array) -> np.ndarray:
-        positions = pc.index_in(values.view(pa.large_binary()), self._as_bytes)
-        return (positions.fill_null(self.other_code) if positions.null_count else positions).to_numpy()
+        return filled(pc.index_in(values.view(pa.large_binary()), self._as_bytes), self.other_code)
 
     @cached_property
     def _as_float32(self) -> np.ndarray:
@@ -144,6 +149,10 @@ class Intervals(_Searched):
     @cached_property
     def edges(self) -> np.ndarray:
         return np.concatenate(([-np.inf], self.cuts))
+
+    @cached_property
+    def guide(self) -> Guide | None:
+        return Guide.of(self.edges[1:])
 
     def including(self, column: pa.Array) -> Self:
         return replace(self, missing=self.missing or is_missing(column) is not None)
@@ -216,10 +225,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray, is_counting: boo
         translate(dictionary_indices(column), codes, out)
     elif takes_numbers(encoder) and not holds_text(column) and column.null_count < len(column):
         values = numbers(column)
-        if values.dtype == np.int64 and len(values) >= _MANY and encoder.span and len(encoder.span) <= 2 * len(values):
-            encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, out)
-        else:
-            encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
+        _encode_numbers(encoder, values, out)
         if has_fractions(encoder):
             encoder.match_other_widths(values, out, is_counting)
         if column.null_count:
@@ -227,6 +233,17 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray, is_counting: boo
     else:
         missing = is_missing(column)
         out[:] = encoder.other_code if missing is None else np.where(missing, missing_code(encoder), encoder.other_code)
+
+
+def _encode_numbers(encoder: Encoder, values: np.ndarray, out: np.ndarray) -> None:
+    """By the quickest of three ways, which agree."""
+    is_long = len(values) >= _MANY
+    if is_long and values.dtype == np.int64 and encoder.span and len(encoder.span) <= 4 * len(values):
+        encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, out)
+    elif is_long and isinstance(encoder, Intervals) and encoder.guide:
+        encoder.guide.encode(values, missing_code(encoder), out)
+    else:
+        encoder.rules(common_dtype(values, encoder.edges)).apply(values[:, None], out[None])
 
 
 def check_kind(encoder: Encoder, fitted: pa.DataType, column: pa.Array) -> None:

@@ -4,7 +4,7 @@ With AVX-512's population count, one instruction does that for 512 rows.
 """
 
 import numpy as np
-from numpy import uint8, uint64
+from numpy import uint64
 
 from .intrinsics import equal_bits, popcount
 from .jit import inlined, kernel
@@ -24,7 +24,7 @@ def _fill_sets(column: np.ndarray, rows: np.ndarray, codes: np.ndarray, sets: np
         codes[r] = _NO_CODE
     for v in range(len(sets)):
         for w in range(len(codes) // 64):
-            sets[v, w] = equal_bits(codes, 64 * w, uint8(v))
+            sets[v, w] = equal_bits(codes, 64 * w, v)
 
 
 @inlined

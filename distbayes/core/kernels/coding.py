@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import uint64
 
+from .intrinsics import bits_of_float
 from .jit import inlined, kernel
 
 TILE = 512  # rows taken at a time, so that a row-major matrix is read from memory once
@@ -81,9 +82,33 @@ def translate(indices: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def encode_by_table(values: np.ndarray, lowest: int, table: np.ndarray, out: np.ndarray) -> None:
     """`out = table[values - lowest]`, where values beyond either end of the table take that end's code."""
-    highest = lowest + len(table) - 1
     for r in range(len(values)):
-        out[r] = table[uint64(min(max(values[r], lowest), highest) - lowest)]
+        out[r] = table[min(uint64(max(values[r], lowest) - lowest), uint64(len(table) - 1))]
+
+
+@kernel
+def encode_by_guide(
+    values: np.ndarray,
+    origin: float,
+    first_bits: int,
+    shift: int,
+    cuts_below: np.ndarray,
+    cuts: np.ndarray,
+    missing: int,
+    buckets: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Write each number's interval, by the fields of a `Guide`. `buckets` is a scratch buffer."""
+    for start in range(0, len(values), TILE):
+        tile, codes = values[start : start + TILE], out[start:]
+        for r in range(len(tile)):
+            bits = max(bits_of_float(tile[r] - origin), first_bits)
+            buckets[r] = min((bits - first_bits) >> shift, len(cuts_below) - 1)
+        for r in range(len(tile)):
+            code = cuts_below[buckets[r]]
+            codes[r] = code + (tile[r] >= cuts[code])
+        for r in range(len(tile)):
+            codes[r] = codes[r] if tile[r] == tile[r] else missing
 
 
 @kernel

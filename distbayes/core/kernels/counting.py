@@ -10,6 +10,7 @@ from numpy import uint32, uint64
 from .jit import inlined, kernel
 
 BLOCK = 1024
+BUNDLE_BYTES = 1 << 15
 
 
 @kernel
@@ -19,6 +20,37 @@ def tally(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, coun
             counts[uint64(rows[r]), labels[r]] += 1
         else:
             counts[uint64(rows[r]), labels[r]] += weights[r]
+
+
+@kernel
+def tally_in_turn(
+    rows: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray | None,
+    n_copies: int,
+    n_classes: int,
+    cells: np.ndarray,
+    copies: np.ndarray,
+) -> None:
+    """As `tally`, to each of some flat copies of a table in turn. Their number is a power of two."""
+    row_size, copy_size, last_copy = uint32(n_classes), uint32(len(copies) // n_copies), uint32(n_copies - 1)
+    for start in range(0, len(rows), BLOCK):
+        block, classes = rows[start : start + BLOCK], labels[start:]
+        for r in range(len(block)):
+            cells[r] = (uint32(r) & last_copy) * copy_size + uint32(block[r]) * row_size + classes[r]
+        _increment(cells[: len(block)], weights, start, copies)
+
+
+@inlined
+def _increment(cells: np.ndarray, weights: np.ndarray | None, start: int, out: np.ndarray) -> None:
+    """Add to each cell the weight of its row. The rows run on from `start`."""
+    if weights is None:
+        for r in range(len(cells)):
+            out[cells[r]] += 1
+    else:
+        amounts = weights[start:]
+        for r in range(len(cells)):
+            out[cells[r]] += amounts[r]
 
 
 @kernel
@@ -52,13 +84,7 @@ def _count_joint(
             for r in range(n):
                 cells[r] += inner[r] * step + outer[r] * leap
             stride *= sizes[members[m]] * sizes[members[m - 1]]
-        if weights is None:
-            for r in range(n):
-                out[cells[r]] += 1
-        else:
-            amounts = weights[start:]
-            for r in range(n):
-                out[cells[r]] += amounts[r]
+        _increment(cells[:n], weights, start, out)
 
 
 @inlined
@@ -118,12 +144,13 @@ def count_dense(
     starts: np.ndarray,
     sizes: np.ndarray,
     n_classes: int,
+    bundle_cells: int,
     members: np.ndarray,
     cells: np.ndarray,
     scratch: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Add rows to the flat `counts`, bundling neighbouring tables for as long as they fit `scratch[0]`."""
+    """Add rows to the flat `counts`, bundling neighbouring tables for as long as they fit `bundle_cells`."""
     first = 0
     while first < len(scopes):
         last, n, n_cells = first, 0, n_classes
@@ -132,7 +159,7 @@ def count_dense(
             for feature in scopes[last]:
                 if feature >= 0 and not _holds(members[:n], feature):
                     grown *= sizes[feature]
-            if last > first and grown > scratch.shape[1]:
+            if last > first and grown > bundle_cells:
                 break
             last, n, n_cells = last + 1, _join(members, n, scopes[last]), grown
         if n_cells > scratch.shape[1]:

@@ -52,16 +52,16 @@ def popcount(typing: Any, word: Any) -> Typed:
 
 @intrinsic
 def equal_bits(typing: Any, data: Any, position: Any, value: Any) -> Typed:
-    """One bit for each of the 64 bytes at `data[position:]`, set where it equals `value`."""
+    """One bit for each of the 64 integers at `data[position:]`, set where it equals `value`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, index = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
+        vector, index = ir.VectorType(ir.IntType(data.dtype.bitwidth), 64), ir.IntType(32)
         loaded = builder.load(_address(context, builder, data, args[0], args[1], vector), align=1)
         single = builder.insert_element(vector(ir.Undefined), args[2], index(0))
         repeated = builder.shuffle_vector(single, single, ir.VectorType(index, 64)(None))
         return builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), ir.IntType(64))
 
-    return types.uint64(data, types.intp, types.uint8), generate
+    return types.uint64(data, types.intp, data.dtype), generate
 
 
 @intrinsic

@@ -65,7 +65,7 @@ class Profiling:
                 column, own_labels = column.take(rows), labels[rows]
                 weights = None if weights is None else weights[rows]
             if (missing := is_missing(column)) is not None:
-                counts = tallied(missing.view(np.uint8), own_labels, weights, (2, len(classes)))[1]
+                counts = tallied(missing.astype(np.int32), own_labels, weights, (2, len(classes)))[1]
                 profile.missing[j] = profile.missing.get(j, np.zeros(len(classes))) + counts
             if len(column) and (missing is None or not missing.all()):
                 with naming(self.policy.schema.names[j]):

@@ -21,11 +21,12 @@ from ..data.values import (
     widened_from_float32,
 )
 from ..kernels.counting import add_rows
-from .tallies import tallied
+from .tallies import occupied, tallied
 
 EXACT_VALUES = 16_384
 
 _LONG_VALUE = 256  # bytes, on average
+_FEW_VALUES, _FEW_PARTS = 1024, 16  # which are not yet worth consolidating
 
 
 @dataclass
@@ -62,8 +63,8 @@ class Frequencies:
                 indices[missing] = len(values)
         labels = np.zeros(len(column), np.uint16) if labels is None or self.n_classes == 1 else labels
         counts = tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1]
-        used = np.flatnonzero(counts.any(axis=1))
-        self._append(values.take(used), counts[used].astype(np.float64))
+        used, counts = occupied(counts)
+        self._append(values if len(used) == len(values) else values.take(used), counts)
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray) -> None:
         text_or_numbers = large(pa.array(values)) if values.dtype == object else pa.array(values)
@@ -84,16 +85,17 @@ class Frequencies:
         return merged
 
     def _append(self, values: pa.Array, counts: np.ndarray) -> None:
+        if self.parts and pa.types.is_primitive(values.type) != pa.types.is_primitive(self.parts[0][0].type):
+            raise mixed_kinds()
         self.parts.append((values, counts))
         self.weight += counts.sum()
         # Waiting until the parts double keeps the work linear in the number of values.
-        if sum(len(values) for values, _ in self.parts) >= 2 * len(self.parts[0][0]):
+        n_values = sum(len(values) for values, _ in self.parts)
+        if n_values >= 2 * len(self.parts[0][0]) and (n_values > _FEW_VALUES or len(self.parts) > _FEW_PARTS):
             self.consolidate()
 
     def consolidate(self) -> tuple[pa.Array, np.ndarray]:
         """The distinct values, and their counts per class."""
-        if len({pa.types.is_primitive(values.type) for values, _ in self.parts}) > 1:
-            raise mixed_kinds()
         rows, distinct = _numbered([values for values, _ in self.parts])
         is_kept = np.ones(rows.max(initial=-1) + 1, bool)
         amounts = np.concatenate([counts for _, counts in self.parts])

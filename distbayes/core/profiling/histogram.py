@@ -13,7 +13,7 @@ from ..kernels.coding import overwrite
 from ..kernels.counting import add_rows, tally
 from ..kernels.histogram import RECALLED, offsets_from_least, recall_cells, round_to_odd
 from ..kernels.jit import read_only
-from .tallies import tallied
+from .tallies import occupied, tallied
 
 EXACT_CELLS = 16_384
 _MANTISSA_BITS = 52
@@ -70,8 +70,8 @@ class Histogram:
         if (greatest - least + 1) * (n_classes + 1) > len(values):
             return False
         counts = tallied(offsets, labels, weights, (greatest - least + 1, n_classes + 1))[:, :n_classes]
-        used = np.flatnonzero(counts.any(axis=1))
-        self.add_counts(used + least, counts[used].astype(np.float64), np.arange(n_classes))
+        used, counts = occupied(counts)
+        self.add_counts(used + least, counts, np.arange(n_classes))
         return True
 
     def _holds(self, values: np.ndarray) -> bool:

@@ -2,11 +2,25 @@
 
 import numpy as np
 
-from ..kernels.counting import tally
+from ..kernels.counting import BLOCK, tally_in_turn
+from ..kernels.jit import read_only
+
+_MOST_COPIES = 8
 
 
 def tallied(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:
-    """The weight of each row number and class. A processor increments one integer many times faster than one float."""
-    counts = np.zeros(shape, np.uint32 if weights is None else np.float64)
-    tally(rows, labels, weights, counts)
-    return counts
+    """The weight of each row number and class.
+
+    An increment waits for the last one to the same cell, so the rows of a long batch take turns among copies of the
+    table. It waits much longer for a float than for an integer.
+    """
+    n_copies = _MOST_COPIES if 2 * _MOST_COPIES * shape[0] * shape[1] <= len(rows) else 1
+    copies = np.zeros((n_copies, *shape), np.uint32 if weights is None else np.float64)
+    tally_in_turn(read_only(rows), labels, weights, n_copies, shape[1], np.empty(BLOCK, np.uint32), copies.ravel())
+    return copies.sum(axis=0, dtype=copies.dtype) if n_copies > 1 else copies[0]
+
+
+def occupied(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows of a table hold any count, and those rows as floats."""
+    rows = np.flatnonzero(counts @ np.ones(counts.shape[1], counts.dtype))  # `any` is slow along so short an axis
+    return rows, counts[rows].astype(np.float64)

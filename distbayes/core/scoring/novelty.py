@@ -8,6 +8,7 @@ import numpy as np
 from ..contracts.notices import warn
 from ..counting.counts import Counts
 from ..data.batch import Features, column_of
+from ..data.nulls import is_null
 from ..data.values import shown
 
 _SIZEABLE = 100  # rows in a batch; it is judged by about this many of them
@@ -33,9 +34,7 @@ class NoveltyWatch:
         step = codes.shape[1] // _SIZEABLE
         is_novel = codes[:, ::step] >= self._first_novel
         for j in self._text:
-            is_novel[j] = (
-                column_of(features, j, np.arange(0, codes.shape[1], step)).is_null().to_numpy(zero_copy_only=False)
-            )
+            is_novel[j] = is_null(column_of(features, j, np.arange(0, codes.shape[1], step)))
         with self._lock:
             suspects = np.flatnonzero((is_novel.mean(axis=1) >= _ALMOST_ALL) & self._unjudged)
             self._unjudged[suspects] = False
