@@ -8,14 +8,12 @@ import numpy as np
 from numpy import uint64
 
 from .hashing import GOLDEN
-from .intrinsics import load_word
+from .intrinsics import load_word, popcount
 from .jit import inlined, kernel
 
-N_SLOTS = 1 << 15
 SEEN = np.dtype([("head", np.uint64), ("tail", np.uint64), ("length", np.int64), ("row", np.int64)], align=True)
 _MASKS = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
-_SHIFT = uint64(65 - N_SLOTS.bit_length())
-_EVEN = uint64(0xD6E8FEB86659FD92)  # a short string's tail is its head, and the two multipliers must add up to odd
+_EVEN = uint64(0xD6E8FEB86659FD92)  # a short string's tail is its head, which is then multiplied by an odd number
 
 
 @inlined
@@ -44,8 +42,9 @@ def _same_middle(data: np.ndarray, start: int, other: int, length: int) -> bool:
 
 
 @inlined
-def _slot(head: np.uint64, tail: np.uint64) -> np.uint64:
-    return (head * GOLDEN + tail * _EVEN) >> _SHIFT
+def _slot(head: np.uint64, tail: np.uint64, n_slots: int) -> np.uint64:
+    word = head * _EVEN + tail
+    return ((word ^ (word >> uint64(32))) * GOLDEN) >> uint64(64) - popcount(uint64(n_slots - 1))
 
 
 @inlined
@@ -55,7 +54,7 @@ def _recall(offsets: np.ndarray, data: np.ndarray, slots: np.ndarray, seen: np.n
     while r < len(out):
         start, end = end, np.int64(offsets[uint64(r + 1)])
         head, tail = _ends(data, start, end - start)
-        number = slots[_slot(head, tail)]
+        number = slots[_slot(head, tail, len(slots))]
         known = seen[number]
         if end - start > 16 or known.head != head or known.tail != tail or known.length != end - start:
             break
@@ -66,10 +65,10 @@ def _recall(offsets: np.ndarray, data: np.ndarray, slots: np.ndarray, seen: np.n
 
 @kernel
 def number_strings(offsets: np.ndarray, data: np.ndarray, slots: np.ndarray, seen: np.ndarray, out: np.ndarray) -> int:
-    """Returns how many strings are distinct, or -1 if `seen` cannot hold them."""
+    """Returns how many strings are distinct, or -1 if `seen` cannot hold them. The slots are a power of two."""
     size, free, r, n_padded = 0, len(seen) - 1, 0, len(out)
     seen[free].length = -1  # a free slot leads here, and matches no string
-    for slot in range(N_SLOTS):
+    for slot in range(len(slots)):
         slots[slot] = free
     while n_padded and offsets[n_padded - 1] + 8 > len(data):
         n_padded -= 1
@@ -80,13 +79,13 @@ def number_strings(offsets: np.ndarray, data: np.ndarray, slots: np.ndarray, see
         digest, i = head, 8
         while i < length - 8:
             digest, i = (digest ^ (digest >> uint64(32))) * GOLDEN + load_word(data, start + i), i + 8
-        place = _slot(digest, tail)
+        place = _slot(digest, tail, len(slots))
         while slots[place] != free:
             known = seen[slots[place]]
             same_ends = known.head == head and known.tail == tail and known.length == length
             if same_ends and _same_middle(data, start, offsets[uint64(known.row)], length):
                 break
-            place = (place + uint64(1)) % uint64(N_SLOTS)
+            place = (place + uint64(1)) & uint64(len(slots) - 1)
         else:
             if size == free:
                 return -1
