@@ -183,6 +183,47 @@ def test_naive_bayes_counts_from_its_profile_what_a_second_pass_would(engine, we
     assert (contents(recounted), recounted.tables.counts.dtype) == (contents(counts), counts.tables.counts.dtype)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_guests", [0, 3000])
+def test_naive_bayes_pools_identifiers_from_its_profile_as_a_further_pass_would(engine, weighted, n_guests):
+    rng = np.random.default_rng(0)
+    ids = rng.permutation(np.append(np.arange(3, 40_003), rng.integers(0, 3, n_guests)))
+    labels = np.where(ids == 1, 0, rng.choice(3, len(ids), p=[0.9, 0.0995, 0.0005]))
+    names = pa.array(np.char.add("user ", ids.astype(str)), mask=ids % 17 == 5)
+    table = pa.table({"name": names, "number": ids, "label": labels, "w": rng.random(len(ids)) + 0.5})
+    table, weight = table if weighted else table.drop("w"), "w" if weighted else None
+    model = engine.fit(NaiveBayesClassifier(categorical_features=["number"]), cut_up(table, 2, 25_000), weight=weight)
+    counts = model.model_.counts
+    recounted = dataset_of(source_of(table, None), "label", weight, "test").aggregate(model.model_.counting())
+    assert [len(encoder.values) for encoder in counts.encoding.encoders] == [3 if n_guests else 0] * 2
+    np.testing.assert_allclose(counts.tables.counts, recounted.tables.counts, rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_numbers_get_the_same_intervals_from_a_guide_as_from_a_search(seed):
+    rng = np.random.default_rng(seed)
+    draws = (
+        rng.choice([-1, 1])
+        * 10.0 ** rng.integers(-200, 200)
+        * rng.lognormal(0, seed % 3 + 0.1, 4000) ** (seed % 2 or -1)
+    )
+    cuts = np.quantile(draws - np.median(draws) * (seed % 5), np.linspace(0.2, 0.8, 8 + seed))
+    extremes = [-np.inf, np.inf, 0.0, -0.0, np.finfo(float).min, np.finfo(float).max, np.nan, -np.nan]
+    values = np.concatenate((draws, -draws, cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf), extremes))
+    encoder, codes = Intervals(cuts, missing=True), np.empty(len(values), np.uint16)
+    encode(encoder, pa.array(values), codes)
+    assert encoder.guide
+    np.testing.assert_array_equal(codes, np.where(np.isnan(values), len(cuts) + 1, cuts.searchsorted(values, "right")))
+
+
+@pytest.mark.parametrize("ends", [(-1e308, 1e308), (-1e18, 1e18), (-1.0, 9 + 1e-12), (-1.7e308, -1e-300)])
+def test_cuts_that_are_crowded_or_extreme_still_give_the_right_intervals(ends):
+    cuts = np.sort([*ends, *range(10)])
+    values = np.resize(np.concatenate((cuts, np.nextafter(cuts, -np.inf), [-np.inf, np.inf])), 5000)
+    encode(Intervals(cuts), pa.array(values), codes := np.empty(len(values), np.uint16))
+    np.testing.assert_array_equal(codes, cuts.searchsorted(values, "right"))
+
+
 @given(st.lists(st.integers(-300, 300), min_size=1, max_size=70, unique=True), st.booleans(), st.booleans())
 def test_integers_get_the_same_codes_from_a_table_as_from_a_search(edges, are_cuts, pooled):
     edges = np.sort(edges)

@@ -35,7 +35,12 @@ def counted(table, reads, change=lambda frame, n_reads: frame):
 @every_count_based
 @pytest.mark.parametrize(
     ("table", "extra", "naive_extra"),
-    [(discrete_table(), 0, 0), (mixed_table(), 1, 0), (mixed_table(40_000).drop("shop"), 1, 1)],
+    [
+        (discrete_table(), 0, 0),
+        (mixed_table(), 1, 0),
+        (mixed_table(40_000).drop("shop"), 1, 1),
+        (discrete_table(40_000).append_column("id", [[f"id {i}" for i in range(40_000)]]), 1, 0),
+    ],
 )
 def test_passes(classifier, table, extra, naive_extra):
     reads = Counter()

@@ -5,6 +5,7 @@ import numpy as np
 from ..kernels import bitsets
 from ..kernels.counting import BLOCK, BUNDLE_BYTES, count_dense
 from ..kernels.jit import aligned
+from ..profiling.tallies import class_counts
 from .layout import Layout, Shape
 from .methods import Method, quickest_methods
 from .off_mode import Modes, count_pairs_off_mode
@@ -58,10 +59,22 @@ class DenseCounter:
         first_sets = np.concatenate(([0], np.cumsum(shape.sizes * (np.bincount(pairs.ravel(), None, len(codes)) > 0))))
         # The spare words keep the sets from competing for the same cache lines.
         sets = aligned((first_sets[-1] + bitsets.SPARE_SETS, bitsets.BLOCK // 64 + 8), np.uint64)
-        order, ends = np.empty(len(labels), np.uint32), np.zeros(shape.n_classes, np.int64)
-        bitsets.group_rows(labels, ends, order)
-        starts, sizes, scratch = self._layout.starts[tables], shape.sizes, np.empty(bitsets.BLOCK, np.uint8)
-        bitsets.count_pairs(codes, order, ends, pairs, starts, sizes, first_sets, scratch, sets, counts)
+        runs = np.append(
+            0, np.cumsum(-(-class_counts(labels, None, shape.n_classes) // bitsets.VECTOR) * bitsets.VECTOR)
+        )
+        bitsets.place_by_class(labels, runs.copy(), places := np.empty(len(labels), np.uint32))
+        bitsets.count_pairs(
+            codes=codes,
+            places=places,
+            runs=runs,
+            pairs=pairs,
+            starts=self._layout.starts[tables],
+            sizes=shape.sizes,
+            first_sets=first_sets,
+            grouped=np.full((len(codes), runs[-1]), bitsets.MAX_VALUES, np.uint8),
+            sets=sets,
+            counts=counts,
+        )
 
 
 def _bundling_order(shape: Shape, tables: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ The work is in proportion to the rows that have another code. It subtracts, so i
 import numpy as np
 
 from ..kernels.off_mode import TILE, PairTables, add_at_mode, find_off_mode, move_off_mode
-from ..profiling.tallies import tallied
+from ..profiling.tallies import class_counts, tallied
 from .layout import Layout
 
 _SAMPLE_ROWS = 255
@@ -31,8 +31,7 @@ def count_pairs_off_mode(
     led_by = np.split(tables[np.argsort(leaders)], np.bincount(leaders, minlength=len(codes)).cumsum()[:-1])
     single_starts = np.concatenate(([0], np.cumsum(shape.sizes)))
     singles = np.empty((single_starts[-1], shape.n_classes), np.int64)  # each feature's own counts of this batch
-    class_counts = tallied(np.zeros(len(labels), np.int32), labels, None, (1, shape.n_classes))
-    buffer = np.empty(len(labels), np.uint32)
+    per_class, buffer = class_counts(labels, None, shape.n_classes), np.empty(len(labels), np.uint32)
     for feature in order[np.isin(order, pairs)].tolist():
         single, mode = singles[single_starts[feature] : single_starts[feature + 1]], int(modes.codes[feature])
         if not len(led_by[feature]):
@@ -41,7 +40,7 @@ def count_pairs_off_mode(
         rows = buffer[: find_off_mode(codes[feature], mode, buffer)]
         off_codes, off_labels = codes[feature].take(rows).astype(np.int32), labels.take(rows)
         single[:] = tallied(off_codes, off_labels, None, single.shape)
-        single[mode] = class_counts - single.sum(axis=0)
+        single[mode] = per_class - single.sum(axis=0)
         led = _pair_tables(layout, led_by[feature], feature, mode)
         add_at_mode(led, singles, single_starts, counts.ravel())
         cells = np.empty((2, len(led.partners), TILE), np.uint32)

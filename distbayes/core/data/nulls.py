@@ -1,4 +1,4 @@
-"""Where a column is null. Arrow's own functions branch on every row, and are many times slower where nulls are common."""
+"""Where a column is null. Arrow's own functions are many times slower where nulls are common."""
 
 import numpy as np
 import pyarrow as pa

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.values import simplest
+from ..profiling.frequencies import Frequencies
 from ..settings.classifiers import AUTO_CATEGORIES
 from .cuts import quantile_cuts, ranked_cuts
 from .encoders import UNCUT, Categories, Encoder, Intervals
@@ -23,6 +24,7 @@ class CategoricalColumn:
     total: float  # of all the rows in which a value is present
     complete: bool  # whether `ranked` holds every value
     missing: bool
+    recount: Frequencies | None = None  # exact counts of the frequent values, if the first were only a summary
 
     def encoder(self, policy: Policy, feature: int, cap: int) -> Encoder:
         kept = int(min(policy.max_categories(cap), len(self.ranked)))

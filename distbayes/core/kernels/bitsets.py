@@ -12,16 +12,12 @@ from .jit import inlined, kernel
 MAX_VALUES = 32
 BLOCK = 1 << 14  # rows whose sets, for two features, about fit the first-level cache
 SPARE_SETS = 3  # a tile may reach this far past a feature's last value
-_VECTOR, _NO_CODE = 512, 255
+VECTOR = 512  # rows
 
 
 @inlined
-def _fill_sets(column: np.ndarray, rows: np.ndarray, codes: np.ndarray, sets: np.ndarray) -> None:
-    """Set bit `r` of `sets[v]` where `column[rows[r]]` is `v`. `codes` is a scratch buffer of whole vectors."""
-    for r in range(len(rows)):
-        codes[r] = column[rows[r]]
-    for r in range(len(rows), len(codes)):
-        codes[r] = _NO_CODE
+def _fill_sets(codes: np.ndarray, sets: np.ndarray) -> None:
+    """Set bit `r` of `sets[v]` where `codes[r]` is `v`."""
     for v in range(len(sets)):
         for w in range(len(codes) // 64):
             sets[v, w] = equal_bits(codes, 64 * w, v)
@@ -52,40 +48,42 @@ def _add_table(left: np.ndarray, right: np.ndarray, n_words: int, height: int, w
 
 
 @kernel
-def group_rows(labels: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
-    """List the rows class by class, and write where each class's run ends. `ends` holds zeros."""
+def place_by_class(labels: np.ndarray, next_places: np.ndarray, places: np.ndarray) -> None:
+    """Give each row the next place in its class's run."""
     for r in range(len(labels)):
-        ends[labels[r]] += 1
-    start = 0
-    for c in range(len(ends)):
-        ends[c], start = start, start + ends[c]
-    for r in range(len(labels)):
-        order[uint64(ends[labels[r]])] = r
-        ends[labels[r]] += 1
+        places[r] = next_places[labels[r]]
+        next_places[labels[r]] += 1
 
 
 @kernel
 def count_pairs(
     codes: np.ndarray,
-    order: np.ndarray,
-    ends: np.ndarray,
+    places: np.ndarray,
+    runs: np.ndarray,
     pairs: np.ndarray,
     starts: np.ndarray,
     sizes: np.ndarray,
     first_sets: np.ndarray,
-    scratch: np.ndarray,
+    grouped: np.ndarray,
     sets: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Add grouped rows to the tables of `pairs`. Feature `f` has the sets from `first_sets[f]` to the next one's."""
-    for c in range(len(ends)):
-        for start in range(ends[c - 1] if c else 0, ends[c], BLOCK):
-            rows = order[start : min(start + BLOCK, ends[c])]
-            padded = scratch[: -(-len(rows) // _VECTOR) * _VECTOR]
+    """Add rows to the tables of `pairs`. Feature `f` has the sets from `first_sets[f]` to the next one's.
+
+    The codes are first moved to their `places` in `grouped`, where class `c` runs from `runs[c]` to the next one's.
+    Runs are of whole vectors, and their spare places hold no valid code.
+    """
+    for f in range(len(codes)):
+        if first_sets[f] < first_sets[f + 1]:
+            source, target = codes[f], grouped[f]
+            for r in range(len(places)):
+                target[places[r]] = source[r]
+    for c in range(len(runs) - 1):
+        for start in range(runs[c], runs[c + 1], BLOCK):
+            stop = min(start + BLOCK, runs[c + 1])
             for f in range(len(codes)):
-                if first_sets[f] < first_sets[f + 1]:
-                    _fill_sets(codes[f], rows, padded, sets[first_sets[f] : first_sets[f + 1]])
+                _fill_sets(grouped[f, start:stop], sets[first_sets[f] : first_sets[f + 1]])
             for t in range(len(pairs)):
                 i, j = pairs[t, 0], pairs[t, 1]
                 left, right = sets[first_sets[i] :], sets[first_sets[j] :]
-                _add_table(left, right, len(padded) // 64, sizes[i], sizes[j], counts[starts[t] :, c])
+                _add_table(left, right, (stop - start) // 64, sizes[i], sizes[j], counts[starts[t] :, c])

@@ -46,12 +46,13 @@ def describe_columns(profile: Profile, policy: Policy, refine_cuts: bool) -> Lea
                 least = total / summary.limit if recounted else np.inf if summary.error else 0
                 ranked, counts = summary.ranked(total, above=least)
                 present, complete = weights.setdefault(j, summary.weight), not (recounted or summary.error)
-                columns[j] = CategoricalColumn(ranked, counts / unit, present / unit, complete, missing)
+                recount = summary if recounted else None
+                columns[j] = CategoricalColumn(ranked, counts / unit, present / unit, complete, missing, recount)
                 if not recounted and summary.error and len(candidates := summary.candidates(total)):
                     focus[j] = Among(candidates)
         if not focus:
             return (yield from _without_heavy_identifiers(columns, profile, policy)) if profile.is_weighted else columns
-        closer = yield Profiling(policy, focus)
+        closer = yield Profiling(policy, focus, by_class=True)
         check_same_rows(profile, closer)
         summaries, recounted = closer.summaries, True
 

@@ -76,10 +76,11 @@ class Surveyed:
         """One table per scope, under an encoding that is already settled. This takes one pass at most."""
         found, counting = self._found, Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
         wants_singles = np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
-        if wants_singles and isinstance(found, Profile) and (singles := singles_from_profile(found, counting)):
+        profile = found if wants_singles and isinstance(found, Profile) else None
+        if profile and (singles := singles_from_profile(profile, self._columns, counting)):
             return replace(singles, bags=self._bags)
         counts = yield counting
-        check_same_rows(self._found, counts, same_values=counts.encoding == encoding)
+        check_same_rows(found, counts, same_values=counts.encoding == encoding)
         return replace(counts, bags=self._bags)
 
     def _capped_encoding(self) -> Learner[Encoding]:

@@ -1,4 +1,6 @@
-"""Each feature's count table straight from an exact profile, which spares naive Bayes its second pass."""
+"""Each feature's count table straight from a profile, which spares naive Bayes its second pass."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -6,31 +8,42 @@ import pyarrow as pa
 from ..counting.counts import Counting, Counts
 from ..counting.tables import Tables
 from ..data.values import canonical
-from ..encoding.encoders import encode, missing_code
+from ..encoding.choice import CategoricalColumn, ColumnProfile
+from ..encoding.encoders import Encoder, code_type, encode, missing_code
 from ..profiling.histogram import Histogram
 from .profile import Profile, Summary
 
 
-def singles_from_profile(profile: Profile, counting: Counting) -> Counts | None:
-    """What a pass of `counting` would give, or None if the profile has rounded or dropped something that it needs."""
+def singles_from_profile(profile: Profile, columns: Sequence[ColumnProfile], counting: Counting) -> Counts | None:
+    """What a pass of `counting` would give, or None if the profile has rounded numbers or merged the classes."""
     encoding, n_classes = counting.encoding, len(profile.classes)
     layout = counting.layout(encoding, profile.classes, profile.totals)
-    exact = {j: _exact_counts(summary, n_classes) for j, summary in profile.summaries.items()}
-    if profile.uncut or not layout.dense.all() or None in exact.values():
+    is_lossy = (
+        own.shift if isinstance(own, Histogram) else own.n_classes < n_classes for own in profile.summaries.values()
+    )
+    if profile.uncut or not layout.dense.all() or any(is_lossy):
         return None
     tables = Tables.zeros(layout, np.float64 if profile.is_weighted else np.int64)
     for j, (encoder, table) in enumerate(zip(encoding.encoders, tables.unpacked(), strict=True)):
-        if found := exact.get(j):
-            values, counts = found
-            encode(encoder, canonical(values), codes := np.empty(len(values), encoding.code_type), is_counting=True)
-            np.add.at(table, codes, counts.astype(table.dtype))
+        if j in profile.summaries:
+            _fill(table, encoder, profile.summaries[j], columns[j])
         if j in profile.missing:
             table[missing_code(encoder)] = profile.missing[j]
     return Counts(encoding, profile.classes, tables, profile.totals)
 
 
-def _exact_counts(summary: Summary, n_classes: int) -> tuple[pa.Array, np.ndarray] | None:
+def _fill(table: np.ndarray, encoder: Encoder, summary: Summary, column: ColumnProfile) -> None:
+    """With the counts of the rows in which the feature is present."""
+
+    def add(values: pa.Array, counts: np.ndarray) -> None:
+        encode(encoder, canonical(values), codes := np.empty(len(values), code_type([encoder.size])), is_counting=True)
+        np.add.at(table, codes, counts.astype(table.dtype))
+
     if isinstance(summary, Histogram):
-        return None if summary.shift else (pa.array(summary.values), summary.counts)
-    values, counts = summary.consolidate()
-    return None if summary.error or summary.n_classes < n_classes else (values, counts)
+        add(pa.array(summary.values), summary.counts)
+    elif not summary.error:
+        add(*summary.consolidate())
+    else:  # every category was recounted, and all the other rows are pooled
+        if isinstance(column, CategoricalColumn) and column.recount:
+            add(*column.recount.consolidate())
+        table[encoder.other_code] += np.maximum(summary.class_weights - table.sum(axis=0), 0).astype(table.dtype)

@@ -41,7 +41,11 @@ class Frequencies:
     n_classes: int = 1  # for which it keeps separate counts, while they are exact
     parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts per class
     error: float = 0.0
-    weight: float = 0.0  # of all the rows in which a value is present
+    class_weights: np.ndarray | float = 0.0  # of all the rows in which a value is present, which stay exact
+
+    @property
+    def weight(self) -> float:
+        return float(np.sum(self.class_weights))
 
     @property
     def nbytes(self) -> int:
@@ -64,19 +68,19 @@ class Frequencies:
         labels = np.zeros(len(column), np.uint16) if labels is None or self.n_classes == 1 else labels
         counts = tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1]
         used, counts = occupied(counts)
-        self._append(values if len(used) == len(values) else values.take(used), counts)
+        self._add_exact(values if len(used) == len(values) else values.take(used), counts)
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray) -> None:
         text_or_numbers = large(pa.array(values)) if values.dtype == object else pa.array(values)
-        self._append(text_or_numbers, counts if self.n_classes > 1 else counts.sum(axis=1, keepdims=True))
+        self._add_exact(text_or_numbers, counts if self.n_classes > 1 else counts.sum(axis=1, keepdims=True))
 
     def add_frequencies(self, other: Self, classes: np.ndarray) -> None:
         """`classes` says which of its own each class of `other` is."""
-        columns, weight = classes[: other.n_classes] * (self.n_classes > 1), self.weight + other.weight
-        self.error += other.error
+        columns = classes[: other.n_classes] * (self.n_classes > 1)
+        added = np.bincount(columns, np.broadcast_to(other.class_weights, len(columns)), self.n_classes)
+        self.error, self.class_weights = self.error + other.error, self.class_weights + added
         for values, counts in other.parts:
             self._append(values, _regrouped(counts, np.arange(len(values)), columns, (len(values), self.n_classes)))
-        self.weight = weight
 
     def merge(self, other: Self) -> Self:
         """Of two that count the same classes."""
@@ -84,11 +88,14 @@ class Frequencies:
         merged.add_frequencies(other, np.arange(self.n_classes))
         return merged
 
+    def _add_exact(self, values: pa.Array, counts: np.ndarray) -> None:
+        self.class_weights = self.class_weights + counts.sum(axis=0)
+        self._append(values, counts)
+
     def _append(self, values: pa.Array, counts: np.ndarray) -> None:
         if self.parts and pa.types.is_primitive(values.type) != pa.types.is_primitive(self.parts[0][0].type):
             raise mixed_kinds()
         self.parts.append((values, counts))
-        self.weight += counts.sum()
         # Waiting until the parts double keeps the work linear in the number of values.
         n_values = sum(len(values) for values, _ in self.parts)
         if n_values >= 2 * len(self.parts[0][0]) and (n_values > _FEW_VALUES or len(self.parts) > _FEW_PARTS):
