@@ -17,6 +17,7 @@ from distbayes.core.models.weighted.learning import regression
 from distbayes.core.models.weighted.learning.examples import Examples
 from distbayes.core.models.weighted.learning.pruning import prune
 from distbayes.core.models.weighted.learning.regression import Penalty, Regression
+from distbayes.core.models.weighted.learning.terms import Terms
 from distbayes.core.models.weighted.sample.observations import Observations, SampleRows
 from distbayes.core.scoring.description import Chains
 
@@ -91,9 +92,7 @@ def test_left_out_terms_are_those_of_counts_without_the_row(fitted):
     codes, chain = codes_of(model, table), max(model.model_.ensemble.chains, key=lambda chain: len(chain.links))
     examples, plain = examples_of(codes, y, 3), PlainChain(chain, codes, y, np.ones(len(y)))
     tree = Tree.of_rows(chain.links.radices, keys_of(chain.links.views, codes), y.astype(np.uint16), plain.amounts, 3)
-    examples.write_terms(
-        tree, tree.leaves, 1.0, chain.shrinkage, terms := np.empty((len(chain.links), 2, len(y)), np.float32)
-    )
+    terms = examples.terms(tree, tree.leaves, 1.0, chain.shrinkage)
     for row in range(0, len(y), 100):
         expected = plain.terms(plain.digits[:, row], left_out=np.eye(3)[y[row]])[:, examples.classes[:, row]]
         np.testing.assert_allclose(terms[:, :, row], expected[:, 1:] - expected[:, :1], atol=1e-5)
@@ -102,9 +101,9 @@ def test_left_out_terms_are_those_of_counts_without_the_row(fitted):
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_the_weights_minimise_the_penalised_loss(monkeypatch, n_classes):
     monkeypatch.setattr(regression, "_CONVERGED", 0)
-    monkeypatch.setattr(regression, "_PART_TERMS", 1000)
     rng = np.random.default_rng(0)
-    terms, amounts = rng.normal(size=(6, n_classes, 2000)), rng.random(2000).astype(np.float32)
+    terms = np.round(rng.normal(size=(6, n_classes, 2000)) * 16) / 16  # whose differences bfloat16 holds exactly
+    amounts = rng.random(2000).astype(np.float32)
     terms[5] = terms[0]  # only the penalty tells these apart
     y = (terms[:3].sum(axis=0) + rng.gumbel(size=terms.shape[1:])).argmax(axis=0)
     examples = examples_of(np.zeros((1, 2000), np.uint16), y, n_classes)
@@ -119,6 +118,23 @@ def test_the_weights_minimise_the_penalised_loss(monkeypatch, n_classes):
     pull = Penalty.JOINT.strength(6) * np.linalg.solve(np.eye(6) + 1, weights)
     assert abs(np.einsum("pcr,cr->p", terms, errors) + 2 * pull).max() < 0.05 < abs(pull).max()
     assert abs(errors.sum(axis=1) + 2 * bias).max() < 0.05
+
+
+@pytest.mark.parametrize("n_terms", [1, 4, 7])
+def test_the_products_of_the_terms_are_those_of_their_rounded_values(monkeypatch, n_terms):
+    monkeypatch.setattr("distbayes.core.models.weighted.learning.terms._PART_TERMS", 100)
+    rng = np.random.default_rng(0)
+    values, terms = rng.normal(size=(n_terms, 3, 333)) * 10.0 ** rng.integers(-3, 4, 333), Terms(9, (3, 333), map)
+    terms[:] = np.full((9, 3, 333), np.nan)  # the spare room must not be read
+    terms[:n_terms] = values
+    held = np.array([terms.combined(unit) for unit in np.eye(n_terms)], np.float64)
+    np.testing.assert_allclose(held, values, rtol=2**-8)
+
+    weights, factors, contests = rng.normal(size=n_terms), rng.normal(size=(3, 333)), np.arange(0, 999, 7)
+    np.testing.assert_allclose(terms.combined(weights), np.tensordot(weights, held, 1), atol=1e-2)
+    np.testing.assert_allclose(terms.dot(n_terms, factors), np.tensordot(held, factors), rtol=1e-4)
+    scaled = held.reshape(n_terms, -1)[:, contests] * factors.flat[contests]
+    np.testing.assert_allclose(terms.gram(n_terms, contests, factors.flat[contests]), scaled @ scaled.T, rtol=1e-4)
 
 
 def test_pruning_drops_last_links_and_makes_up_for_them():

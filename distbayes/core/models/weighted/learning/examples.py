@@ -1,4 +1,8 @@
-"""The rows on which weights are fitted, each as a contest of its own class against some rivals."""
+"""The examples: those rows of the sample on which weights are fitted.
+
+An example's rivals are the other classes or, where there are many, a sample of them. A contest is an example's true
+class against one of its rivals.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,12 +15,15 @@ from ..chains.tree import Tree
 from ..sample.observations import Observations, SampleRows
 from .text import SampledText
 
-_MAX_EXAMPLES, _MAX_CONTESTS, _MAX_SCORES = 1 << 16, 1 << 18, 1 << 24
+_MAX_EXAMPLES, _MAX_CONTESTS = 1 << 16, 1 << 18
+_MAX_SCORES = 1 << 24  # examples times classes
 _FEWEST_RIVALS, _MOST_RIVALS = 12, 48  # a quarter of the classes, within these bounds
-_UNSOFTENED = 4  # features, past which naive Bayes is softened, since it counts their evidence again and again
-_ROUGH_FEATURES = 32  # by which rivals are chosen
-_SMOOTHING = 5.0  # rows of each class, in that naive Bayes
-_BLOCK = 512
+_BLOCK = 512  # examples that a kernel takes at a time
+
+# Rivals are drawn by a rough naive Bayes.
+_ROUGH_FEATURES = 32  # the most that it uses
+_UNSOFTENED = 4  # with more features its scores are scaled down, since it counts their evidence again and again
+_SMOOTHING = 5.0  # rows that it adds to each class
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +34,17 @@ class Examples:
     offsets: np.ndarray  # per rival and example, the log-odds against the true class before any term
     weights: np.ndarray  # in the loss, scaled so that 1 is as informative as one observation
     n_independent: np.ndarray  # the observations that each stands for
-    left_out: np.ndarray  # per class of `classes` and example
-    left_out_totals: np.ndarray
+    left_out: np.ndarray  # like `classes`: what is taken from each class's count to predict the example
+    left_out_totals: np.ndarray  # per example, what is taken from all the classes
     text_terms: np.ndarray  # per weight, rival and example
     text_weights: np.ndarray  # from which a fit starts
 
     @classmethod
     def of(cls, observations: Observations, columns: np.ndarray, text: SampledText | None) -> Self:
-        """`columns` lists those that say most about the class first.
+        """Choose the examples, favouring rare classes. `columns` lists the most informative columns first.
 
-        Rows weigh as observations here. A weight on a whole class would only add noise to the fit, and the model's
-        prior takes it up.
+        Rows are weighed in observations. That leaves out any weight on a whole class, which would only add noise to
+        the fit, and which the model's prior accounts for.
         """
         rows, n_independent = observations.rows, observations.n_independent
         weights = observations.amounts / rows.inclusion_probabilities
@@ -46,8 +53,9 @@ class Examples:
         limit = min(_MAX_EXAMPLES, _MAX_CONTESTS // n_rivals, _MAX_SCORES // rows.n_classes)
         chosen, probabilities = _thinned(weights / np.sqrt(shares[rows.labels] + 1e-300), limit)
         weights, labels = weights[chosen] / probabilities, rows.labels[chosen]
-        surprises = (1 - shares[labels]) ** 2 + 1e-100
-        weights *= (weights @ surprises) / (weights**2 / n_independent[chosen] @ surprises)
+        # Scale the weights to the effective sample size, judged by the squared errors of the prior.
+        errors = (1 - shares[labels]) ** 2 + 1e-100
+        weights *= (weights @ errors) / (weights**2 / n_independent[chosen] @ errors)
 
         per_class = np.bincount(rows.labels, n_independent / rows.inclusion_probabilities, rows.n_classes)
         smoothed = shares * per_class.sum() + 1
@@ -76,11 +84,15 @@ class Examples:
         return len(self.chosen)
 
     def only_counted(self, is_counted: np.ndarray) -> Self:
-        """For counts that lack some of the examples, which then have nothing to leave out."""
+        """The examples for counts that lack some of them. Those have nothing to leave out."""
         return replace(self, left_out=self.left_out * is_counted, left_out_totals=self.left_out_totals * is_counted)
 
-    def write_terms(self, tree: Tree, leaves: np.ndarray, alpha: float, shrinkage: float, out: np.ndarray) -> None:
-        """Write `out[link, rival, example]`, as if each example had not been counted. `leaves` holds their nodes."""
+    def terms(self, tree: Tree, leaves: np.ndarray, alpha: float, shrinkage: float) -> np.ndarray:
+        """A chain's terms by link, rival and example, as if the example had not been counted.
+
+        `leaves` holds each example's node at the last link.
+        """
+        ratios = np.empty((tree.n_links, *self.offsets.shape), np.float32)
         shrink_left_out(
             leaves=leaves,
             parents=tree.parents,
@@ -92,13 +104,13 @@ class Examples:
             m=np.float32(shrinkage),
             nodes=np.empty((tree.n_links, _BLOCK), np.uint32),
             scratch=np.empty((2 * tree.n_links + 3, _BLOCK), np.float32),
-            ratios=out,
+            ratios=ratios,
         )
-        np.log(out, out=out)
+        return np.log(ratios, out=ratios)
 
 
-def evenly_spaced(cumulative: np.ndarray, n_draws: int, phase: float) -> tuple[np.ndarray, np.ndarray]:
-    """A systematic sample in proportion to sizes, given their running sum: what was drawn, and how often each."""
+def systematic_sample(cumulative: np.ndarray, n_draws: int, phase: float) -> tuple[np.ndarray, np.ndarray]:
+    """Draw in proportion to some sizes, given their running sum. Returns what was drawn, and how often each."""
     points = (np.arange(n_draws) + phase) * (cumulative[-1] / n_draws)
     drawn = np.minimum(np.searchsorted(cumulative, points), len(cumulative) - 1)
     firsts = np.flatnonzero(np.diff(drawn, prepend=-1))

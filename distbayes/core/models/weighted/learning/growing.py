@@ -18,15 +18,15 @@ from .regression import Penalty, Regression
 from .search import Search
 from .threads import Map
 
-FIRST_WEIGHT = 0.2  # at which the weight of a column's own link is centred
+SINGLE_WEIGHT = 0.2  # toward which the penalty pulls each link of a chain of one column
 
 _SHRINKAGE, _SHRINKAGE_PER_CLASS = 10.0, 0.5  # in observations
 _MAX_ROUNDS, _CHAINS_PER_ROUND, _PATIENCE = 8, 12, 2
-_HELD_OUT = 5  # one observation in this many judges the rounds
-_LEAST_SHARE, _LEAST_GAIN = 1e-3, 2.0  # of the held-out loss, which a round must both gain
+_HELD_OUT = 5  # one observation in this many is held out, to judge the rounds
+_LEAST_SHARE, _LEAST_GAIN = 1e-3, 2.0  # a round must lower the held-out loss by this share plus this amount
 _MAX_TERMS, _MAX_LINKS = 1 << 27, 1024  # in the regression, beside those of single columns
 _KEYS_PER_ROW, _MAX_KEYS = 16, 1 << 22  # of a searched chain
-_MAX_FAMILY_KEYS = 1 << 40  # of one of KDB's
+_MAX_FAMILY_KEYS = 1 << 40  # of one of KDB's chains
 _MAX_TREE = 1 << 22  # counts of one link during the search
 
 
@@ -60,33 +60,33 @@ class Grower:
         self, columns: Columns, observations: Observations, examples: Examples, alpha: float, map_: Map
     ) -> None:
         self._columns, self._rows, self._alpha, self._map = columns, observations.rows, alpha, map_
-        n_independent, turns = observations.n_independent, observations.rows.groups % _HELD_OUT
-        held_out = (n_independent + turns) // _HELD_OUT / n_independent
+        n_independent, folds = observations.n_independent, observations.rows.groups % _HELD_OUT
+        held_out = (n_independent + folds) // _HELD_OUT / n_independent  # the share of each row's observations
         self._amounts = observations.amounts * (1 - held_out)
-        # The distinct rows in the data, for each in the sample.
+        # How many times as many distinct rows the data has as the sample.
         self._growth = float((1 / self._rows.inclusion_probabilities).mean())
         self._examples = examples.only_counted(held_out[examples.chosen] < 1)
-        self._judging = (examples.weights * held_out[examples.chosen]).astype(np.float32)
-        self._fitting = examples.weights - self._judging
+        self._held_out_weights = (examples.weights * held_out[examples.chosen]).astype(np.float32)
+        self._training_weights = examples.weights - self._held_out_weights
 
-        n_own = 3 * columns.n_major + 1
-        capacity = n_own + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
+        n_single = 3 * columns.n_major + 1  # a column's own chain has up to three links, and the minor ones share one
+        capacity = n_single + min(_MAX_LINKS, _MAX_TERMS // examples.offsets.size)
         self._regression = Regression(self._examples, capacity, map_)
-        self._chains: list[tuple[Links, slice]] = []
-        self._cells = np.zeros(len(self._regression.terms))
+        self._chains: list[tuple[Links, slice]] = []  # each with the place of its weights in the regression
+        self._cells = np.zeros(self._regression.terms.capacity)  # per weight, the cells expected of its link
 
     def plan(self, dependence: Dependence | None, k: int, max_cells: float) -> Plan:
-        """With no `dependence`, every chain has one column."""
+        """Add chains, and prune them to `max_cells`. With no `dependence`, every chain has one column."""
         columns, regression = self._columns, self._regression
         major = columns.useful[: columns.n_major].tolist()
         minor = [*map(columns.minor, columns.useful[columns.n_major :].tolist())]
         shared = self._add_as_one(minor)
-        self._add([*map(columns.alone, major)], Penalty.ALONE, FIRST_WEIGHT)
-        regression.fit(self._fitting, max_steps=8, n_hessians=3)
+        self._add([*map(columns.alone, major)], Penalty.ALONE, SINGLE_WEIGHT)
+        regression.fit(self._training_weights, max_steps=8, n_hessians=3)
         if dependence and len(columns.useful) > 1:
             families = dependence.chains(columns, k, self._limited(_MAX_FAMILY_KEYS), len(self._rows))
             self._add(families, Penalty.JOINT, 0.0)
-            regression.fit(self._fitting, max_steps=4)
+            regression.fit(self._training_weights, max_steps=4)
             self._search()
         regression.fit(self._examples.weights, max_steps=1)
 
@@ -95,17 +95,20 @@ class Grower:
             slice(place.stop, place.stop) if c < len(major) and major[c] < columns.n_features else place
             for c, (_, place) in enumerate(self._chains)
         ]
-        loss_of = partial(regression.loss_of, amounts=self._examples.weights)
-        ends, weights, _, _ = prune(
-            regression.weights, regression.covariance, loss_of, optional, self._cells, max_cells
-        )
-        planned = [
+        loss_of = partial(regression.loss_of, example_weights=self._examples.weights)
+        pruned = prune(regression.weights, regression.covariance, loss_of, optional, self._cells, max_cells)
+        ends, weights = pruned.ends, pruned.weights
+        kept = [
             Planned(links.first(end - place.start), weights[place.start : end], self._cells[end - 1])
             for (links, place), end in zip(self._chains, ends.tolist(), strict=True)
             if end > place.start
         ]
-        lesser = [Planned(links, FIRST_WEIGHT * weights[shared], links.n_keys) for links in minor]
-        return Plan(planned, lesser, regression.biases(weights), regression.text_weights(weights))
+        return Plan(
+            major=kept,
+            minor=[Planned(links, SINGLE_WEIGHT * weights[shared], links.n_keys) for links in minor],
+            bias=regression.biases(weights),
+            text_weights=regression.text_weights(weights),
+        )
 
     def _limited(self, max_keys: int) -> int:
         """Fewer keys where the cells that the rows could fill, with so many classes, would take too much memory."""
@@ -117,54 +120,57 @@ class Grower:
         regression, examples, n_stale = self._regression, self._examples, 0
         max_keys = self._limited(min(_MAX_KEYS, max(64, _KEYS_PER_ROW * len(self._rows))))
         search = Search(self._columns, self._rows.codes.take(examples.chosen, axis=1), examples, max_keys)
-        least = float(regression.losses @ self._judging)
+        least = float(regression.losses @ self._held_out_weights)
         best_loss, best_weights, n_best = least - _LEAST_GAIN, regression.weights, len(self._chains)
         for round_ in range(_MAX_ROUNDS):
-            search.aim_at(regression.probabilities, self._fitting)
+            search.set_errors(regression.probabilities, self._training_weights)
             seeds = range(round_ * _CHAINS_PER_ROUND, (round_ + 1) * _CHAINS_PER_ROUND)
             if not self._add([links for links in self._map(search.chain, seeds) if links], Penalty.JOINT, 0.0):
                 break
-            regression.fit(self._fitting, max_steps=4)
-            if (loss := float(regression.losses @ self._judging)) < best_loss:
+            regression.fit(self._training_weights, max_steps=4)
+            if (loss := float(regression.losses @ self._held_out_weights)) < best_loss:
                 best_loss, best_weights, n_best = loss, regression.weights, len(self._chains)
             if loss < least * (1 - _LEAST_SHARE) - _LEAST_GAIN:
                 least, n_stale = loss, 0
             elif (n_stale := n_stale + 1) == _PATIENCE:
                 break
-        regression.return_to(best_weights)
+        regression.revert_to(best_weights)
         self._cells[len(regression) :] = 0
         del self._chains[n_best:]
 
     def _add(self, chains: list[Links], penalty: Penalty, centre: float) -> int:
-        """Add those of the chains that are new, and for which there is room. Returns their number."""
+        """Add those of the chains that are new, and for which there is room. Refolds their number."""
         n_before = len(self._chains)
         for links in chains:
             is_new = penalty is Penalty.ALONE or all(links != other for other, _ in self._chains)
-            if is_new and len(self._regression) + len(links) <= len(self._regression.terms):
+            if is_new and len(self._regression) + len(links) <= self._regression.terms.capacity:
                 self._chains.append((links, self._regression.add(penalty, np.full(len(links), centre))))
         added = self._chains[n_before:]
-        cells = self._map(lambda chain: self._write_terms(chain[0], self._regression.terms[chain[1]]), added)
-        for (_, place), own in zip(added, cells, strict=True):
-            self._cells[place] = own
+        list(self._map(self._write_terms, added))
         return len(added)
 
     def _add_as_one(self, chains: list[Links]) -> slice:
         """Add the sum of the terms of chains of one link, whose weight multiplies all of theirs."""
-        place = self._regression.add(Penalty.FREE, np.ones(min(len(chains), 1)))
-        total, terms = self._regression.terms[place], np.empty_like(self._regression.terms[:1])
-        total[:] = 0
-        for links in chains:
-            self._write_terms(links, terms)
-            total += np.float32(FIRST_WEIGHT) * terms
+        place = self._regression.add(Penalty.WEAK, np.ones(min(len(chains), 1)))
+        if chains:
+            terms = (self._terms(links, self._tree(links)) for links in chains)
+            self._regression.terms[place] = SINGLE_WEIGHT * sum(terms, np.zeros_like(self._examples.offsets))
         return place
 
-    def _write_terms(self, links: Links, out: np.ndarray) -> list[float]:
-        """Returns how many cells each link is expected to have, once all the data is counted."""
+    def _write_terms(self, chain: tuple[Links, slice]) -> None:
+        """Fill in a chain's terms, and how many cells each link is expected to have once all the data is counted."""
+        links, place = chain
+        tree = self._tree(links)
+        self._regression.terms[place] = self._terms(links, tree)
+        self._cells[place] = [
+            expected_cells(tree.counts[tree.nodes(link), -1], self._growth, most=n_keys)
+            for link, n_keys in enumerate(np.cumprod(links.radices).tolist())
+        ]
+
+    def _tree(self, links: Links) -> Tree:
         rows = self._rows
-        tree = Tree.of_rows(links.radices, keys_of(links.views, rows.codes), rows.labels, self._amounts, rows.n_classes)
-        self._examples.write_terms(
-            tree, tree.leaves[self._examples.chosen], self._alpha, shrinkage_of(links, rows.n_classes), out
-        )
-        expected = partial(expected_cells, growth=self._growth)
-        limits = enumerate(np.cumprod(links.radices).tolist())
-        return [expected(tree.counts[tree.nodes(link), -1], most=most) for link, most in limits]
+        return Tree.of_rows(links.radices, keys_of(links.views, rows.codes), rows.labels, self._amounts, rows.n_classes)
+
+    def _terms(self, links: Links, tree: Tree) -> np.ndarray:
+        leaves, shrinkage = tree.leaves[self._examples.chosen], shrinkage_of(links, self._rows.n_classes)
+        return self._examples.terms(tree, leaves, self._alpha, shrinkage)

@@ -1,11 +1,15 @@
-"""The search for a chain whose cells separate the errors that the model still makes."""
+"""The search for a chain whose cells separate the errors that the model still makes.
+
+A chain is built from two kinds of candidate view. A test asks whether a column's code lies in some range, and so has
+two digits. A crossing splits by all of a column's categories, or by groups of its bins.
+"""
 
 import numpy as np
 
 from ....encoding.views import View
 from ..chains.chain import Links
 from .columns import Columns
-from .examples import Examples, evenly_spaced
+from .examples import Examples, systematic_sample
 from .kernels import Candidates, Scratch, choose_views, write_tests
 
 _MAX_ROWS = 16_384  # on which one chain is searched; the kernel counts them in 16 bits
@@ -21,17 +25,17 @@ _WIDE = 64  # columns, past which the informative ones are tried more often
 
 class Search:
     def __init__(self, columns: Columns, codes: np.ndarray, examples: Examples, max_keys: int) -> None:
-        """`codes` holds those of the examples."""
+        """`codes` is by column and example."""
         self._columns, self._examples, self._max_keys = columns, examples, max_keys
         self._by_row, useful = np.ascontiguousarray(codes.T), columns.useful
         sizes, information = columns.sizes[useful], np.maximum(columns.information[useful], 1e-9)
-        self._interest = 1 + (len(useful) > _WIDE) * information / information.mean()
+        self._column_weights = 1 + (len(useful) > _WIDE) * information / information.mean()
         n_tests = np.where(sizes > 3, np.where(columns.is_ordered[useful], 6, 3), sizes - 1)
-        self._test_shares = np.cumsum(n_tests * self._interest)
+        self._test_shares = np.cumsum(n_tests * self._column_weights)
 
-    def aim_at(self, probabilities: np.ndarray, amounts: np.ndarray) -> None:
-        """The next chains are to correct these probabilities of the rivals, in examples of these weights."""
-        self._errors = np.cumsum(probabilities * amounts, dtype=np.float64)
+    def set_errors(self, probabilities: np.ndarray, example_weights: np.ndarray) -> None:
+        """Give the probabilities that the model now puts on the rivals, which the next chains are to lower."""
+        self._errors = np.cumsum(probabilities * example_weights, dtype=np.float64)
 
     def chain(self, seed: int) -> Links | None:
         """Each seed gives another chain, from other rows and candidates."""
@@ -57,7 +61,7 @@ class Search:
         """Examples in proportion to their errors, and the sign of each, for a random split of the classes in two."""
         examples = self._examples
         n_draws = int(min(_MAX_ROWS, _ROW_SHARE * examples.n_independent.sum() + 8))
-        contests, times = evenly_spaced(self._errors, n_draws, rng.random())
+        contests, times = systematic_sample(self._errors, n_draws, rng.random())
         rivals, rows = np.divmod(contests, len(examples))
         sides = (rng.permutation(len(examples.log_prior)) % 2 * 2 - 1).astype(np.int16)
         times *= sides[examples.classes[0, rows]] != sides[examples.classes[1 + rivals, rows]]
@@ -67,7 +71,10 @@ class Search:
         return rows, sides[examples.classes[0, rows]]
 
     def _ranges_drawn(self, rng: np.random.Generator, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Tests at the codes of random rows: for that category, or for a side of it, with missing on either."""
+        """The columns, lowest codes and widths of some tests, each at the code of a random row.
+
+        A category is tested against the rest. A bin makes a threshold, with missing values on a random side.
+        """
         points = (np.arange(_N_TESTS) + rng.random()) * (self._test_shares[-1] / _N_TESTS)
         columns = self._columns.useful[np.searchsorted(self._test_shares[:-1], points)]
         at = codes[rng.integers(len(codes), size=_N_TESTS), columns].astype(np.int64)
@@ -82,7 +89,7 @@ class Search:
     def _crossings_drawn(self, rng: np.random.Generator) -> list[View]:
         if rng.random() >= _WITH_CROSSINGS:
             return []
-        columns = self._columns.useful[np.argsort(rng.random(len(self._interest)) / self._interest)]
+        columns = self._columns.useful[np.argsort(rng.random(len(self._column_weights)) / self._column_weights)]
         return [*map(self._columns.crossing, columns[self._columns.sizes[columns] > 2][:_N_CROSSINGS].tolist())]
 
     def _candidates(
@@ -102,8 +109,8 @@ class Search:
         columns = np.append(columns, [view.column for view in crossings]).astype(np.int64)
         is_crossing = np.arange(len(columns)) >= _N_TESTS
         ranges = np.append(lows.astype(np.int64) << 32 | widths, np.full(len(crossings), -1))
-        says_all = is_crossing | (self._columns.sizes[columns] == 2)
-        excludes = (columns[:, None] == columns) & (says_all[:, None] | (ranges[:, None] == ranges))
+        exhausts_column = is_crossing | (self._columns.sizes[columns] == 2)
+        excludes = (columns[:, None] == columns) & (exhausts_column[:, None] | (ranges[:, None] == ranges))
 
         offer_rates = np.where(is_crossing, min(0.5, _CROSSINGS_OFFERED / max(len(crossings), 1)), _TESTS_OFFERED)
         is_offered = rng.random((_MAX_VIEWS, len(columns))) < offer_rates
@@ -112,7 +119,14 @@ class Search:
             fits = (columns == columns[first]) & is_crossing & (radices <= _OVERSHOOT * self._max_keys)
             first = fits.argmax() if fits.any() else first
         is_offered[0] = np.arange(len(columns)) == first
-        return Candidates(tests, digits, radices, np.log2(np.maximum(radices, 2)) ** -0.25, excludes, is_offered)
+        return Candidates(
+            tests=tests,
+            crossings=digits,
+            radices=radices,
+            discounts=np.log2(np.maximum(radices, 2)) ** -0.25,
+            excludes=excludes,
+            is_offered=is_offered,
+        )
 
 
 def _scratch(candidates: Candidates) -> Scratch:

@@ -9,7 +9,7 @@ from ....encoding.views import keys_of
 from ..chains.chain import Chain
 from ..chains.tree import Tree
 from .examples import Examples
-from .growing import FIRST_WEIGHT
+from .growing import SINGLE_WEIGHT
 from .regression import Penalty, Regression
 from .threads import Map
 
@@ -33,12 +33,16 @@ class Weighing:
         regression.set_biases(bias, centres=bias if is_update else 0.0)
         places = []
         for chain in major:
-            penalty, centre = (Penalty.ALONE, FIRST_WEIGHT) if not chain.links.is_joint else (Penalty.JOINT, 0.0)
+            penalty, centre = (Penalty.JOINT, 0.0) if chain.links.is_joint else (Penalty.ALONE, SINGLE_WEIGHT)
             centres = chain.weights if is_update else np.full(len(chain.links), centre)
             places.append(regression.add(penalty, centres, starts=chain.weights))
-        list(self.map(lambda c: self._write_terms(major[c], regression.terms[places[c]]), range(len(major))))
-        shared = regression.add(Penalty.FREE, np.ones(1))
-        regression.terms[shared] = sum(self.map(self._weighted_terms, minor))
+
+        def write_terms(c: int) -> None:
+            regression.terms[places[c]] = self._terms(major[c])
+
+        list(self.map(write_terms, range(len(major))))
+        shared = regression.add(Penalty.WEAK, np.ones(1))
+        regression.terms[shared] = sum(self.map(self._weighted_terms, minor), np.zeros_like(self.examples.offsets))
 
         regression.fit(self.examples.weights, max_steps=10, n_hessians=1 + is_update)
         weights = regression.weights
@@ -48,14 +52,12 @@ class Weighing:
         return (*weighed, *scaled), bias, regression.text_weights(weights)
 
     def _weighted_terms(self, chain: Chain) -> np.ndarray:
-        terms = np.empty((len(chain.links), *self.examples.offsets.shape), np.float32)
-        self._write_terms(chain, terms)
-        return np.tensordot(chain.weights.astype(np.float32), terms, 1)
+        return np.tensordot(chain.weights.astype(np.float32), self._terms(chain), 1)
 
-    def _write_terms(self, chain: Chain, out: np.ndarray) -> None:
+    def _terms(self, chain: Chain) -> np.ndarray:
         tree = Tree.of_counts(chain.links.radices, chain.counts, len(self.examples.log_prior))
         cells = tree.keys[: tree.starts[1]]
         leaves = KeyIndex(cells).add(keys_of(chain.links.views, self.codes))
         if leaves.max() >= len(cells):
             raise ValueError("The data changed between passes. Seed any sampling, or persist the data first.")
-        self.examples.write_terms(tree, leaves.view(np.uint32), self.alpha, chain.shrinkage, out)
+        return self.examples.terms(tree, leaves.view(np.uint32), self.alpha, chain.shrinkage)
