@@ -13,7 +13,7 @@ import typer
 from ..core.models.catalogue import MODELS
 from ..core.settings.classifiers import all_declarations
 from ..core.settings.declaration import Declaration, Shapes
-from ..core.settings.values import parse_list, parse_value, split_list, unquoted
+from ..core.settings.parsing import parse_list, parse_value, split_list, unquoted
 
 
 def option(help_: str, *names: str, panel: str | None = None, metavar: str | None = None) -> Any:

@@ -24,10 +24,13 @@ def axes_of(ax: Axes | None, width: float, height: float) -> Axes:
     return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def finished(ax: Axes, title: str, own: bool) -> Any:
-    """The figure. A notebook shows one that is returned, so it must not also show it as an open one."""
+def finished(ax: Axes, title: str, is_new: bool) -> Any:
+    """Title the axes, and return their figure.
+
+    A notebook would show a new figure twice, as the result and as an open figure, so there it is closed.
+    """
     ax.set_title(title, loc="left")
-    if own and "inline" in plt.get_backend():
+    if is_new and "inline" in plt.get_backend():
         plt.close(ax.get_figure(root=True))
     return ax.get_figure(root=True)
 

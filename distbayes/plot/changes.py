@@ -26,7 +26,7 @@ def drift(report: Drift, features: Sequence[str] | None = None, *, level: float 
     _draw_indices(left.subplots(), report.table["psi"], level)
     for ax, name in zip(right.subplots(len(chosen), squeeze=False).flat, chosen, strict=True):
         _draw_shares(ax, report.values[report.values["feature"] == name])
-        finished(ax, f"{label(name)}: PSI {report.table['psi'][name]:.2f}", own=True)
+        finished(ax, f"{label(name)}: PSI {report.table['psi'][name]:.2f}", is_new=True)
     right.legend(*ax.get_legend_handles_labels(), loc="outside lower right", ncols=2)
     return figure
 
@@ -43,7 +43,7 @@ def _draw_indices(ax: Axes, indices: pd.Series, level: float) -> None:
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.set(xlim=(0, limit), ylim=(len(shown) - 0.4, -0.6), xlabel="population stability index")
     ax.minorticks_off()
-    finished(ax, f"{(indices > level).sum():,} of {len(indices):,} features are above {level:g}", own=False)
+    finished(ax, f"{(indices > level).sum():,} of {len(indices):,} features are above {level:g}", is_new=False)
 
 
 def _draw_shares(ax: Axes, cells: pd.DataFrame) -> None:

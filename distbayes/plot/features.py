@@ -15,6 +15,7 @@ from ..core.data.schema import require_columns
 from ..core.data.values import canonical, value_type
 from ..core.encoding.baselines import Baseline
 from ..core.encoding.encoders import Categories, Intervals
+from ..core.models.base import Model
 from ..core.models.flexible.densities import FeatureDensities
 from ..core.predicting.wording import MISSING, as_words, cuts_as_words
 from ..estimators.base import BayesClassifier
@@ -24,7 +25,7 @@ from .tokens import draw_tokens
 _MAX_CLASSES, _MAX_TICKS = 10, 16
 _SPIKE = 50  # a bin this many times as high as the usual one calls for a logarithmic axis
 
-Aside = dict[str, np.ndarray]  # named shares of each class
+Aside = dict[str, np.ndarray]  # what is drawn beside a panel, such as missing values: its share of each class
 
 
 def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> Figure:
@@ -45,43 +46,45 @@ def densities(model: BayesClassifier, features: Sequence[str] | None = None) -> 
     n_rows = -(-len(chosen) // n_columns)
     size = 1.5 + 4.4 * n_columns, 3.2 * n_rows
     figure, grid = plt.subplots(n_rows, n_columns, figsize=size, layout="constrained", squeeze=False)
-    tables, kernels = list(counts.singles().unpacked()), getattr(core, "densities", {})
+    tables = list(counts.singles().unpacked())
     for ax in grid.flat[len(chosen) :]:
         ax.set_axis_off()
     for ax, j in zip(grid.flat, chosen, strict=False):
-        type_, encoder, table = (
-            value_type(core.schema.features.types[j]),
-            counts.encoding.encoders[j],
-            tables[j][:, classes],
-        )
-        shares = table / np.where(table.any(axis=0), table.sum(axis=0), 1)
-        present, aside = shares[: encoder.size - encoder.missing], Aside()
-        if j in kernels:
-            _curves(ax, kernels[j], classes, type_)
-        elif j in counts.encoding.bags:
-            draw_tokens(ax, core, j, classes)
-        elif isinstance(encoder, Intervals):
-            aside = _histogram(ax, encoder.cuts, present, counts.encoding.baselines.get(j), type_)
-        else:
-            _bars(ax, encoder, present, type_)
-        if encoder.missing and shares[-1].any() and j not in counts.encoding.bags:
-            aside[MISSING] = shares[-1]
-        if aside:
-            _draw_aside(ax, aside, least=ax.get_ylim()[1] if isinstance(encoder, Categories) else 0.1)
-        if ax.get_yscale() == "linear":
-            ax.set_ylim(bottom=0)
-        finished(ax, label(names[j]), own=True)
+        _draw_feature(ax, core, j, tables[j][:, classes], classes)
+        finished(ax, label(names[j]), is_new=True)
     handles = [Line2D([], [], color=f"C{i}", linewidth=4) for i in range(len(classes))]
     titles = [*map(label, counts.classes.labels[classes])]
     figure.legend(handles, titles, title=label(counts.classes.name), loc="outside right upper")
     return figure
 
 
+def _draw_feature(ax: Axes, model: Model, j: int, table: np.ndarray, classes: np.ndarray) -> None:
+    """One panel. `table` holds the counts of feature `j`, by code and for these classes."""
+    encoding, kernels = model.counts.encoding, getattr(model, "densities", {})
+    type_, encoder = value_type(model.schema.features.types[j]), encoding.encoders[j]
+    shares = table / np.where(table.any(axis=0), table.sum(axis=0), 1)
+    present, aside = shares[: encoder.size - encoder.missing], Aside()
+    if j in kernels:
+        _curves(ax, kernels[j], classes, type_)
+    elif j in encoding.bags:
+        draw_tokens(ax, model, j, classes)
+    elif isinstance(encoder, Intervals):
+        aside = _histogram(ax, encoder.cuts, present, encoding.baselines.get(j), type_)
+    else:
+        _bars(ax, encoder, present, type_)
+    if encoder.missing and shares[-1].any() and j not in encoding.bags:
+        aside[MISSING] = shares[-1]
+    if aside:
+        _draw_aside(ax, aside, least=ax.get_ylim()[1] if isinstance(encoder, Categories) else 0.1)
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(bottom=0)
+
+
 def _curves(ax: Axes, feature: FeatureDensities, classes: np.ndarray, type_: pa.DataType) -> None:
-    own = [feature.densities[c] for c in classes]
-    ends = np.array([density.bulk() for density in own])
+    shown = [feature.densities[c] for c in classes]
+    ends = np.array([density.bulk() for density in shown])
     grid = np.linspace(ends.min(), ends.max(), 300)
-    for density in own:  # kernels narrower than the grid would fall between its points
+    for density in shown:  # kernels narrower than the grid would fall between its points
         heights = density.widened(3 * (grid[1] - grid[0])).at(grid)
         ax.plot(_on_axis(grid, type_), heights, linewidth=1.3)
     _label_density(ax, type_)
@@ -103,8 +106,8 @@ def _histogram(ax: Axes, cuts: np.ndarray, shares: np.ndarray, baseline: Baselin
         ax.set(xticks=[], yticks=[])
         return aside
     heights = shares / np.diff(edges)[:, None]
-    for c, own in enumerate(heights.T):
-        ax.stairs(own, _on_axis(edges, type_), baseline=None if aside else 0, color=f"C{c}", linewidth=1.3)
+    for c, of_class in enumerate(heights.T):
+        ax.stairs(of_class, _on_axis(edges, type_), baseline=None if aside else 0, color=f"C{c}", linewidth=1.3)
     across_the_axis = heights.max(axis=1)[np.searchsorted(edges[1:-1], np.linspace(edges[0], edges[-1], 101))]
     if heights.max() > _SPIKE * np.median(across_the_axis) > 0:
         ax.set_yscale("log")
@@ -136,7 +139,7 @@ def _within(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The bins, cut off at the ends of `bulk`. Each class loses the same part of a bin that is cut."""
     clipped = np.clip(edges, *bulk)
-    whole, part = (np.diff(np.interp(own, baseline.cuts, np.cumsum(baseline.weights)[:-1])) for own in (edges, clipped))
+    whole, part = (np.diff(np.interp(at, baseline.cuts, np.cumsum(baseline.weights)[:-1])) for at in (edges, clipped))
     kept = np.diff(clipped) > 0
     return np.unique(clipped), (shares * np.divide(part, whole, out=np.ones_like(part), where=whole > 0)[:, None])[kept]
 
@@ -158,7 +161,7 @@ def _grouped_bars(ax: Axes, names: list[str], shares: np.ndarray) -> None:
 
 
 def _draw_aside(ax: Axes, aside: Aside, least: float) -> None:
-    """What has no place on the panel's own axis, as shares of the class on a scale that reaches at `least` so high."""
+    """Draw what has no place on the panel's axis beside it, on a scale of shares that reaches `least` or higher."""
     side = ax.inset_axes((1.05, 0, 0.12 * len(aside), 1))
     _grouped_bars(side, list(aside), np.array(list(aside.values())))
     side.set_ylim(0, max(side.get_ylim()[1], least))

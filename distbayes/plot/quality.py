@@ -22,25 +22,25 @@ def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Figur
     matrix = evaluation.confusion_matrix
     totals = matrix.sum(axis=1, keepdims=True)
     shares = matrix / np.where(totals, totals, 1)
-    own, ax = ax is None, heat_map(ax, shares, evaluation.classes, "share of the true class", vmin=0, vmax=1)
+    is_new, ax = ax is None, heat_map(ax, shares, evaluation.classes, "share of the true class", vmin=0, vmax=1)
     if len(matrix) <= 12:
         for (row, column), n in np.ndenumerate(matrix):
             colour, size = "white" if shares[row, column] > 0.6 else "black", 10 if len(matrix) < 6 else 7
             ax.text(column, row, f"{n:,.0f}", ha="center", va="center", color=colour, fontsize=size)
     ax.set(xlabel="predicted class", ylabel="true class")
-    return finished(ax, f"Accuracy {evaluation.accuracy:.1%}", own)
+    return finished(ax, f"Accuracy {evaluation.accuracy:.1%}", is_new)
 
 
 def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
     """How often a class occurred, against the probability that it was given. Larger dots hold more rows."""
-    table, own, ax = evaluation.calibration, ax is None, axes_of(ax, 4.8, 4.8)
+    table, is_new, ax = evaluation.calibration, ax is None, axes_of(ax, 4.8, 4.8)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
     ax.plot(table["predicted"], table["observed"], color=BLUE)
     areas = 15 + 250 * table["rows"] / table["rows"].max()
     ax.scatter(table["predicted"], table["observed"], areas, ORANGE, zorder=3)
     of = label(evaluation.classes[1]) if len(evaluation.classes) == 2 else "the predicted class"
     ax.set(xlabel=f"probability of {of}", ylabel="observed rate", aspect="equal")
-    return finished(ax, f"Calibration (log-loss {evaluation.log_loss:.3f})", own)
+    return finished(ax, f"Calibration (log-loss {evaluation.log_loss:.3f})", is_new)
 
 
 def curves(evaluation: Evaluation) -> Figure:
@@ -51,37 +51,37 @@ def curves(evaluation: Evaluation) -> Figure:
     for ax in grid[1:]:
         if legend := ax.get_legend():
             legend.remove()
-    return finished(ax, ax.get_title("left"), own=True)
+    return finished(ax, ax.get_title("left"), is_new=True)
 
 
 def roc(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
     """Recall against the false positive rate: of the second of two classes, or else of the ten largest."""
-    own, ax = ax is None, axes_of(ax, 4.8, 4.8)
+    is_new, ax = ax is None, axes_of(ax, 4.8, 4.8)
     _draw_curves(ax, evaluation, "false_positive_rate", "recall")
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
     ax.set(xlabel="false positive rate", ylabel="recall")
-    return finished(ax, f"ROC (AUC {evaluation.roc_auc:.3f})", own)
+    return finished(ax, f"ROC (AUC {evaluation.roc_auc:.3f})", is_new)
 
 
 def precision_recall(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
     """Precision against recall, for the classes that `roc` shows. Each dotted line is a class's base rate."""
-    own, ax = ax is None, axes_of(ax, 4.8, 4.8)
+    is_new, ax = ax is None, axes_of(ax, 4.8, 4.8)
     for line in _draw_curves(ax, evaluation, "recall", "precision", drawstyle="steps-pre"):
         ax.axhline(np.asarray(line.get_ydata())[-1], color=line.get_color(), linestyle=":", linewidth=1)
     ax.set(xlabel="recall", ylabel="precision", xlim=(-0.03, 1.03), ylim=(0, 1.03))
-    return finished(ax, f"Precision and recall (average {evaluation.average_precision:.3f})", own)
+    return finished(ax, f"Precision and recall (average {evaluation.average_precision:.3f})", is_new)
 
 
 def lift(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
     """How many times its base rate a class has among the likeliest rows, for the classes that `roc` shows."""
-    own, ax = ax is None, axes_of(ax, 4.8, 4.8)
+    is_new, ax = ax is None, axes_of(ax, 4.8, 4.8)
     lines = _draw_curves(ax, evaluation, "flagged", "lift")
     ax.axhline(1, color=GREY, linestyle=":")
     if any(np.nanmax(line.get_ydata()) > _STEEP_LIFT for line in lines):  # a rare class is all in the first few rows
         ax.set_xscale("log")
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.set(xlabel="share of the rows, likeliest first", ylabel="times the base rate", ylim=(0, None))
-    return finished(ax, "Lift", own)
+    return finished(ax, "Lift", is_new)
 
 
 def _draw_curves(ax: Axes, evaluation: Evaluation, x: str, y: str, **style: Any) -> list[Line2D]:
@@ -99,10 +99,10 @@ def comparison(result: Comparison, metric: str = "log_loss", *, ax: Axes | None 
     """Each model's mean `metric`, with a small dot for each fold, against the base rate."""
     require(metric in METRICS, "metric", f"one of {METRICS}", metric)
     names = result.table.index
-    own, ax = ax is None, axes_of(ax, 8.5, 1.6 + 0.35 * len(names))
+    is_new, ax = ax is None, axes_of(ax, 8.5, 1.6 + 0.35 * len(names))
     ax.scatter(result.folds[metric], names.get_indexer(result.folds["model"]), 14, BLUE, alpha=0.6, linewidths=0)
     ax.scatter(result.table[metric], range(len(names)), 70, ORANGE, marker="D", zorder=0)
     ax.axvline(result.base_rate[metric], color=GREY, linestyle=":")
     ax.set_yticks(range(len(names)), [label(name, longest=48) for name in names], fontsize=9)
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{metric}; the dotted line is the base rate's")
-    return finished(ax, f"{result.folds['fold'].nunique()} folds: each one, and their mean", own)
+    return finished(ax, f"{result.folds['fold'].nunique()} folds: each one, and their mean", is_new)

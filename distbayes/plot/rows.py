@@ -30,18 +30,16 @@ def explanation(
     prediction, probability, *cells = (found[name].tolist()[0] for name in found)
     reasons = [cells[start : start + 3] for start in range(0, len(cells), 3) if not pd.isna(cells[start])]
     names = [f"{label(name)} = {label(value)}" for name, value, _ in reasons]
-    sizes = [strength for _, _, strength in reasons]
-    colours, (*features, base) = [ORANGE if size > 0 else BLUE for size in sizes], terms.iloc[0]
+    strengths = [strength for _, _, strength in reasons]
+    colours, (*features, base) = [ORANGE if strength > 0 else BLUE for strength in strengths], terms.iloc[0]
     if n_others := len(features) - len(reasons):
-        names, sizes = (
-            [*names, f"{n_others:,} other feature{'s' * (n_others > 1)}"],
-            [*sizes, sum(features) - sum(sizes)],
-        )
-    names, sizes = [*names, "(base)"], [*sizes, base]
-    own, ax = ax is None, axes_of(ax, 5.5 + 0.075 * max(map(len, names)), 1.7 + 0.3 * len(names))
-    lengths = np.nan_to_num(sizes, posinf=0, neginf=0)  # a prior of 0 makes the base infinite
+        names.append(f"{n_others:,} other feature{'s' * (n_others > 1)}")
+        strengths.append(sum(features) - sum(strengths))
+    names, strengths = [*names, "(base)"], [*strengths, base]
+    is_new, ax = ax is None, axes_of(ax, 5.5 + 0.075 * max(map(len, names)), 1.7 + 0.3 * len(names))
+    lengths = np.nan_to_num(strengths, posinf=0, neginf=0)  # a prior of 0 makes the base infinite
     bars = ax.barh(range(len(names)), lengths, color=colours + [GREY] * (len(names) - len(colours)))
-    ax.bar_label(bars, [f"{size:+.2f}" for size in sizes], padding=3, fontsize=8)
+    ax.bar_label(bars, [f"{strength:+.2f}" for strength in strengths], padding=3, fontsize=8)
     ax.set_yticks(range(len(names)), names, fontsize=9)
     ax.axvline(0, color="black", linewidth=0.8)
     ax.use_sticky_edges = False
@@ -49,5 +47,5 @@ def explanation(
     ax.invert_yaxis()
     explained = label(prediction if position is None else model.classes_[position])
     ax.set_xlabel(f"log-odds for {explained}")
-    chance = "over 99.9%" if probability > 0.999 else "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
-    return finished(ax, f"Prediction: {label(prediction)}\nProbability of {explained}: {chance}", own)
+    percent = "over 99.9%" if probability > 0.999 else "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
+    return finished(ax, f"Prediction: {label(prediction)}\nProbability of {explained}: {percent}", is_new)

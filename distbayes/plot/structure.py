@@ -26,7 +26,7 @@ def network(model: BayesClassifier, *, max_edges: int | None = None, ax: Axes | 
     angles = np.pi / 2 - 2 * np.pi * (np.argsort(order) + 0.5) / len(names)
     points, areas = np.column_stack((np.cos(angles), np.sin(angles))), 25 + 450 * shares / (shares.max() or 1)
     side = min(4.8 + 0.09 * len(names), 14) + 0.09 * max(len(label(name)) for name in names)
-    own, ax = ax is None, axes_of(ax, side, side if len(names) > 16 else 0.75 * side)
+    is_new, ax = ax is None, axes_of(ax, side, side if len(names) > 16 else 0.75 * side)
     for parent, child, strength in reversed(edges):
         ends = [parent, child]
         _draw_edge(ax, points[ends], areas[ends], strength / (edges[0][2] or 1), core.is_symmetric)
@@ -38,12 +38,12 @@ def network(model: BayesClassifier, *, max_edges: int | None = None, ax: Axes | 
     n_edges = len(core.edges) // (1 + core.is_symmetric)
     shown = f"the {len(edges)} strongest of {n_edges:,} edges" if len(edges) < n_edges else f"{n_edges} edges"
     key = "size is importance; width is dependence given the class"
-    figure = finished(ax, f"{type(model).__name__}: {shown}\n{key}", own)
-    _make_room_for_names(ax, figure)
+    figure = finished(ax, f"{type(model).__name__}: {shown}\n{key}", is_new)
+    _fit_names(ax, figure)
     return figure
 
 
-def _make_room_for_names(ax: Axes, figure: Figure) -> None:
+def _fit_names(ax: Axes, figure: Figure) -> None:
     """Shrink the ring until every name lies within the axes, and so clear of the title."""
     for text in ax.texts:
         text.set_in_layout(False)
@@ -58,8 +58,8 @@ def _make_room_for_names(ax: Axes, figure: Figure) -> None:
 
 def _draw_edge(ax: Axes, ends: np.ndarray, areas: np.ndarray, weight: float, is_symmetric: bool) -> None:
     a, b = ends
-    bend = -0.3 * np.sign(a[0] * b[1] - a[1] * b[0]) * max(a @ b, 0.2)  # toward the middle
-    arrow = FancyArrowPatch(a, b, arrowstyle="-" if is_symmetric else "-|>", connectionstyle=f"arc3,rad={bend}")
+    curvature = -0.3 * np.sign(a[0] * b[1] - a[1] * b[0]) * max(a @ b, 0.2)  # toward the middle
+    arrow = FancyArrowPatch(a, b, arrowstyle="-" if is_symmetric else "-|>", connectionstyle=f"arc3,rad={curvature}")
     arrow.set(color=BLUE, alpha=0.3 + 0.6 * weight, linewidth=0.6 + 3.4 * weight, mutation_scale=11)
     arrow.shrinkA, arrow.shrinkB = np.sqrt(areas) / 2 + 1
     ax.add_patch(arrow)
@@ -78,8 +78,8 @@ def dependencies(model: BayesClassifier, *, ax: Axes | None = None) -> Figure:
     matrix = model.dependencies_
     order = _related_together(matrix)
     names = np.array(model._model.schema.names, object)[order]
-    own, ax = ax is None, heat_map(ax, matrix[np.ix_(order, order)], names, "nats", norm=PowerNorm(0.5, 0))
-    return finished(ax, "Mutual information given the class", own)
+    is_new, ax = ax is None, heat_map(ax, matrix[np.ix_(order, order)], names, "nats", norm=PowerNorm(0.5, 0))
+    return finished(ax, "Mutual information given the class", is_new)
 
 
 def _related_together(matrix: np.ndarray) -> np.ndarray:

@@ -12,15 +12,16 @@ _MAX_TOKENS = 12
 def draw_tokens(ax: Axes, model: Model, feature: int, classes: np.ndarray) -> None:
     """For each of some classes, the tokens that tell most for it, and how much commoner they are there."""
     counts, totals, spell = model.token_counts(feature)
-    own, in_class = counts[:, classes], totals[classes]
-    elsewhere, unit = counts.sum(axis=1, keepdims=True) - own, model.counts.totals.unit
-    ratios = (own + unit) / (in_class + unit) / ((elsewhere + unit) / (totals.sum() - in_class + unit))
-    doublings, names = np.log2(ratios), list[str]()
-    evidence = own * doublings.clip(0) ** 2  # squared, or the commonest words would win with the slightest lean
+    inside, class_totals = counts[:, classes], totals[classes]
+    elsewhere, unit = counts.sum(axis=1, keepdims=True) - inside, model.counts.totals.unit
+    ratios = (inside + unit) / (class_totals + unit) / ((elsewhere + unit) / (totals.sum() - class_totals + unit))
+    log_ratios, names = np.log2(ratios), list[str]()
+    # Squared, or the commonest words would win with the slightest difference.
+    evidence = inside * log_ratios.clip(0) ** 2
     for c in range(len(classes)):
         rows = np.argsort(-evidence[:, c], kind="stable")[: max(1, _MAX_TOKENS // len(classes))]
         rows = rows[evidence[rows, c] > 0]
-        ax.bar(len(names) + np.arange(len(rows)), doublings[rows, c], color=f"C{c}")
+        ax.bar(len(names) + np.arange(len(rows)), log_ratios[rows, c], color=f"C{c}")
         names += map(label, spell(rows))
     ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", fontsize=8)
     ax.set_ylabel("log₂ ratio to other classes")

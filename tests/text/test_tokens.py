@@ -15,7 +15,7 @@ from distbayes.core.data.fingerprints import fingerprints
 from distbayes.core.data.values import canonical
 from distbayes.core.data.vectors import vector_table
 from distbayes.core.text import tokens
-from distbayes.core.text.tokens import PAIRS, keys_of, tokens_of
+from distbayes.core.text.tokens import PAIRS, string_keys, tokens_of
 
 
 def split(values):
@@ -77,7 +77,7 @@ def test_keys_stay_as_saved_models_have_them():
 
 def test_keys_are_distinct_and_spread_over_the_buckets():
     names = [f"{start}{i}" for start in ("", "a long shared prefix ") for i in range(50_000)]
-    keys = keys_of(pa.array(names, pa.large_string()))
+    keys = string_keys(pa.array(names, pa.large_string()))
     assert len(set(keys.tolist())) == len(names)
     assert np.bincount(keys & 1023).var() < 1.2 * len(names) / 1024
 

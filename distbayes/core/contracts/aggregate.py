@@ -64,7 +64,7 @@ class Joined:
         return tuple(part.empty() for part in self.parts)
 
     def fold(self, state: tuple[Any, ...], batch: Batch) -> tuple[Any, ...]:
-        return tuple(part.fold(own, batch) for part, own in zip(self.parts, state, strict=True))
+        return tuple(part.fold(before, batch) for part, before in zip(self.parts, state, strict=True))
 
     def merge(self, left: tuple[Any, ...], right: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(part.merge(a, b) for part, a, b in zip(self.parts, left, right, strict=True))
@@ -103,7 +103,7 @@ class Grouped:
 
 @dataclass(frozen=True)
 class Prepared:
-    """An aggregate of the batches as a function leaves them."""
+    """An aggregate that passes each batch through `prepare` before it folds it."""
 
     aggregate: Aggregate[Any]
     prepare: Callable[[Batch], Batch]
@@ -123,7 +123,7 @@ class Reporting:
     """An aggregate whose tasks report the rows that they fold, and that they have finished."""
 
     aggregate: Aggregate[Any]
-    report: Callable[[int, int], None]
+    report: Callable[[int, int], None]  # is given the rows and the tasks that were just finished
     stamp: VersionStamp = field(default_factory=VersionStamp)  # for workers that join while a pass runs
 
     def empty(self) -> Any:
@@ -139,6 +139,7 @@ class Reporting:
 
 
 def fold_all(aggregate: Aggregate[State], batches: Iterable[Batch]) -> State:
+    """The state of one task's batches."""
     state = reduce(aggregate.fold, batches, aggregate.empty())
     if isinstance(aggregate, Reporting):
         aggregate.report(0, 1)

@@ -16,7 +16,7 @@ class Meter:
     total_tasks: int | None = None
     rows: int = 0
     tasks: int = 0
-    refresh: Callable[["Meter"], None] | None = None  # for an engine that has to be asked
+    refresh: Callable[["Meter"], None] | None = None  # updates the meter, for an engine that must be polled
     _lock: Any = field(default_factory=threading.Lock)
 
     def add(self, rows: int, tasks: int) -> None:
@@ -24,6 +24,7 @@ class Meter:
             self.rows, self.tasks = self.rows + rows, self.tasks + tasks
 
     def share(self) -> float | None:
+        """The part that is done, by rows or by tasks, or None if neither is known yet."""
         measures = (self.rows, self.total_rows), (self.tasks, self.total_tasks)
         shares = [done / total for done, total in measures if done and total]
         return min(max(shares), 1.0) if shares else None

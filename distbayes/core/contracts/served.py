@@ -9,7 +9,7 @@ from .aggregate import Aggregate, Dataset, Prepared, State
 
 
 def served(data: Dataset, fitted: Schema) -> Dataset:
-    """The same rows, with naive times read in the zones that were fitted."""
+    """The same rows, with times that have no zone read in the zone that their column was fitted in."""
     return _Served(data, fitted) if fitted.zones else data
 
 

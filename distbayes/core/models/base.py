@@ -25,9 +25,10 @@ from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
 from ..settings.classifiers import AUTO_CATEGORIES, Settings
 from ..settings.values import parse_size
+from ..text.additive import multinomial_term
 from ..text.counting import TokenCounting, TokenCounts
 from ..text.shrinkage import ShrunkenTokens
-from ..text.term import BagTerm, multinomial_term
+from ..text.term import BagTerm
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,8 @@ class Model(ABC):
         self.counts.tables.store.sort()  # so that the model does not depend on the order of the rows
 
     def __getstate__(self) -> dict[str, Any]:
-        """Whatever was derived is derived again where it is needed, rather than shipped. Workers need no raw rows."""
-        return {own.name: getattr(self, own.name) for own in fields(self)} | {"kept_rows": None}
+        """Pickle the fields but for any raw rows. Cached properties are left out, and computed again on demand."""
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {"kept_rows": None}
 
     # Learning
 
@@ -95,7 +96,7 @@ class Model(ABC):
 
     @cached_property
     def scorer(self) -> Scorer:
-        # A copy answers for the information, or the model and its scorer would keep each other's memory alive.
+        # The scorer refers to a copy of the model, since a reference cycle would keep the memory of both alive.
         return Scorer(self.scores(), NoveltyWatch(self.counts, replace(self).information))
 
     @cached_property
@@ -141,10 +142,9 @@ class Model(ABC):
         """I(X_i; Y) for each feature."""
         information, counts = mutual_information(self.counts), self.counts
         if counts.bags:
-            for j, own in ShrunkenTokens(counts.bags, counts.encoding, counts.classes, counts.totals.unit).information(
-                counts.class_counts()
-            ):
-                information[j] = own
+            tokens = ShrunkenTokens(counts.bags, counts.encoding, counts.classes, counts.totals.unit)
+            for j, of_text in tokens.information(counts.class_counts()):
+                information[j] = of_text
         return information
 
     def dependencies(self) -> np.ndarray:
@@ -167,6 +167,7 @@ class Model(ABC):
         return Counting(encoding, self.counts.classes, self.scopes, budget, tokens=tokens)
 
     def with_counts(self, counts: Counts) -> Self:
+        """The model of other counts. A subclass whose structure updates must keep overrides this."""
         return self.of_counts(counts, self.settings)
 
     def with_rows(self) -> Learner[Self]:
@@ -188,14 +189,15 @@ class Model(ABC):
         return self.with_counts(rest)
 
     def with_model(self, other: Self) -> Self:
+        """The model of the rows of both."""
         return self.with_counts(self.counting().merge(self.counts, other.counts))
 
     # Saving
 
     def to_document(self) -> Document:
         """The counts and whatever else was learned, as plain values and arrays."""
-        own = [part.name for part in fields(self) if part.name not in Model.__dataclass_fields__]
-        return {"counts": dump_counts(self.counts), "learned": {name: getattr(self, name) for name in own}}
+        learned = [part.name for part in fields(self) if part.name not in Model.__dataclass_fields__]
+        return {"counts": dump_counts(self.counts), "learned": {name: getattr(self, name) for name in learned}}
 
     @classmethod
     def from_document(cls, document: Document, settings: Any) -> Self:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from .declaration import Declaration, Shapes, declarations, setting
+from .parsing import parse_class_weight, parse_flag, parse_list, parse_value
 from .values import (
     are_class_weights,
     are_columns,
@@ -14,11 +15,7 @@ from .values import (
     is_list,
     is_number,
     is_one_of,
-    parse_class_weight,
-    parse_flag,
-    parse_list,
     parse_size,
-    parse_value,
 )
 
 AUTO_CATEGORIES = 256
@@ -225,4 +222,4 @@ def all_declarations(shapes: Shapes | None = None) -> dict[str, Declaration]:
             if subclass.__module__ == __name__:  # the estimators inherit their settings too
                 yield from with_subclasses(subclass)
 
-    return {name: own for type_ in with_subclasses(Settings) for name, own in declarations(type_, shapes).items()}
+    return dict(item for type_ in with_subclasses(Settings) for item in declarations(type_, shapes).items())

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, TypeVar
 
-from .values import parse_value, require
+from .parsing import parse_value
+from .values import require
 
 Declared = TypeVar("Declared")
 
@@ -38,8 +39,8 @@ def setting(default: Any, shapes: Shapes, help: str, **details: Any) -> Any:
 
 def declarations(settings_type: type, shapes: Shapes | None = None) -> dict[str, Declaration]:
     """The settings of a class by name: all of them, or those that shape one thing."""
-    declared = ((own.name, own.metadata["declaration"]) for own in fields(settings_type))
-    return {name: own for name, own in declared if shapes in (None, own.shapes)}
+    declared = ((entry.name, entry.metadata["declaration"]) for entry in fields(settings_type))
+    return {name: declaration for name, declaration in declared if shapes in (None, declaration.shapes)}
 
 
 def validated(settings_type: type[Declared], values: Mapping[str, Any]) -> Declared:

@@ -1,9 +1,8 @@
-"""Checking the values of settings, and reading them from text."""
+"""The values of settings: checking them, and their plain forms in files and messages."""
 
 import math
 import re
 from collections.abc import Collection, Hashable, Mapping, Set
-from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -60,39 +59,6 @@ def with_plain_keys(weights: Mapping[Any, Any]) -> dict[Any, float]:
         return label if isinstance(label, str | int | float) else str(label)
 
     return {plain(label): float(weight) for label, weight in weights.items()}
-
-
-def parse_value(text: str) -> Any:
-    """A number, None for "none", or else the text itself."""
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return None if text.lower() == "none" else text
-
-
-def parse_flag(text: str) -> Any:
-    return {"true": True, "false": False}.get(text.lower(), text)
-
-
-def parse_list(text: str) -> list[Any]:
-    return [*map(parse_value, text.split(","))]
-
-
-def split_list(text: str) -> list[str]:
-    """The items between commas, each with any quotes still around it. A comma within quotes separates nothing."""
-    return [item.strip() for item in re.findall(r"""(?:^|,)(\s*(?:'[^']*'|"[^"]*")?[^,]*)""", text)]
-
-
-def unquoted(text: str) -> str:
-    return re.sub(r"""^(['"])(.*)\1$""", r"\2", text.strip())
-
-
-def parse_class_weight(text: str) -> Any:
-    """A word such as "balanced", or weights as in "yes=5,no=1". The classes stay text."""
-    if "=" not in text:
-        return parse_value(text)
-    pairs = (item.rpartition("=") for item in split_list(text))
-    return {unquoted(label): parse_value(weight) for label, _, weight in pairs}
 
 
 def parse_size(size: int | str) -> int:

@@ -14,6 +14,7 @@ from .table import TokenTable, summed
 from .tokens import PAIRS, WORDS, tokens_of
 
 MAX_TOKENS = 1 << 19  # that one table keeps by value
+NEVER_COUNTED = "Cannot forget more than was counted: some of these rows were never added, or are already forgotten."
 
 _BYTES_PER_TOKEN = 48  # for its key, hash slots and spelling
 
@@ -49,11 +50,11 @@ class Bags:
     @property
     def tokens_per_row(self) -> float:
         """Of the rows that have any, summed over the features."""
-        return sum(
-            own.counts.sum() / own.present for (_, gram), own in self.tables.items() if gram == WORDS and own.present
-        )
+        of_words = [table for (_, gram), table in self.tables.items() if gram == WORDS and table.present]
+        return sum(table.counts.sum() / table.present for table in of_words)
 
     def treatment(self, feature: int) -> str:
+        """How the feature is taken, in a few words."""
         parts = []
         for gram, noun in ((WORDS, "tokens"), (PAIRS, "pairs")):
             if table := self.tables.get((feature, gram)):
@@ -67,12 +68,7 @@ class Bags:
 
     def counts_by(self, classes: Classes, feature: int, gram: int) -> np.ndarray:
         """One table's counts, with a column for each of some classes that include these."""
-        own = self.tables[feature, gram].counts
-        if len(classes) == len(self.classes):
-            return own
-        counts = np.zeros((len(own), len(classes)))
-        counts[:, self.classes.codes_in(classes)] = own
-        return counts
+        return with_classes(self.tables[feature, gram].counts, self.classes, classes)
 
 
 @dataclass(frozen=True)
@@ -118,12 +114,14 @@ class TokenCounting:
         classes, names = left.classes.union(right.classes), sorted(left.tables | right.tables)
         tables = {}
         for name in names:
-            parts = [(own.tables[name], own.classes.codes_in(classes)) for own in (left, right) if name in own.tables]
+            parts = [
+                (bags.tables[name], bags.classes.codes_in(classes)) for bags in (left, right) if name in bags.tables
+            ]
             tables[name] = summed(parts, len(classes), self._size(len(classes), len(names)))
         return Bags(classes, tables, left.smoothing)
 
     def settled(self, bags: Bags) -> Bags:
-        """The one form that every order of the rows leads to."""
+        """The tables sorted and cut to size, which makes them the same for every order of the rows."""
         return self.merge(bags, self.empty())
 
     def subtract(self, bags: Bags, removed: Bags, remaining: Classes) -> Bags:
@@ -133,18 +131,25 @@ class TokenCounting:
         classes, kept = rest.classes.among(remaining)
         tables = {}
         for (j, gram), table in rest.tables.items():
-            before = [own.tables[j, gram].counts for own in (bags, removed) if (j, gram) in own.tables]
+            before = [side.tables[j, gram].counts for side in (bags, removed) if (j, gram) in side.tables]
             counts = checked_remainder(table.counts, before)
             if counts[:, kept].any():
                 tables[j, gram] = table.with_counts(counts[:, kept])
         return Bags(classes, tables, bags.smoothing)
 
 
+def with_classes(counts: np.ndarray, classes: Classes, wanted: Classes) -> np.ndarray:
+    """Counts by class, with a column of zeros for each wanted class that they lack."""
+    if len(wanted) == len(classes):
+        return counts
+    widened = np.zeros((len(counts), len(wanted)))
+    widened[:, classes.codes_in(wanted)] = counts
+    return widened
+
+
 def checked_remainder(counts: np.ndarray, operands: Iterable[np.ndarray]) -> np.ndarray:
-    """A difference of counts, without the dust that fractional weights leave behind."""
-    rounding = 1e-12 * max(0 if all_whole(own) else own.max(initial=0) for own in operands)
+    """Refuse a difference of `operands` that is negative, and set to 0 what is only the rounding of weights."""
+    rounding = 1e-12 * max(0 if all_whole(side) else side.max(initial=0) for side in operands)
     if counts.min(initial=0) < -rounding:
-        raise ValueError(
-            "Cannot forget more than was counted: some of these rows were never added, or are already forgotten."
-        )
+        raise ValueError(NEVER_COUNTED)
     return np.where(counts > rounding, counts, 0.0)

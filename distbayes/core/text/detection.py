@@ -10,7 +10,7 @@ from ..data.text import dictionary_indices
 from ..kernels.jit import read_only
 from .characters import characters_for
 from .table_kernels import mark
-from .tokens import buffers_of, keys_of
+from .tokens import buffers_of, string_keys
 from .word_kernels import count_prose_words
 
 MANY_VALUES = 4096  # more than any model keeps as categories
@@ -34,9 +34,9 @@ class TextEvidence:
         return is_varied and self.n_words.mean() >= SEVERAL_WORDS
 
     def including(self, column: pa.DictionaryArray) -> Self:
-        """Only new values cost more than their hash, so a column of a few categories costs next to nothing."""
+        """The evidence with one more batch. Only new values are split into words, so categories cost little."""
         data, offsets = buffers_of(column.dictionary)
-        hashes, is_blank = keys_of(column.dictionary) & _HASH, offsets[1:] == offsets[:-1]
+        hashes, is_blank = string_keys(column.dictionary) & _HASH, offsets[1:] == offsets[:-1]
         is_new, n_rows = ~is_blank, len(column) - column.null_count
         if len(self.hashes) > MANY_VALUES:
             is_new &= hashes < self.hashes[-1]

@@ -19,7 +19,7 @@ _GRAMS = (WORDS, PAIRS)
 
 
 def start_weights(n_features: int) -> np.ndarray:
-    """By text feature; then for words and for pairs; then for their plain sum and for their damped one."""
+    """The weights of text from which a fit starts. The axes are the feature, words or pairs, and plain or damped."""
     return np.tile([[0.0, 1.0], [0.0, 0.6]], (n_features, 1, 1))
 
 
@@ -54,7 +54,7 @@ class ShrunkenTokens:
         return {name: self._estimate(*name) for name in self.bags.tables}
 
     def left_out(self, columns: Sequence[pa.Array], classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-        """The terms of some counted rows for `classes[k, row]`, had each row `amounts[k, row]` less of that class.
+        """The terms of some counted rows for `classes[k, row]`, with `amounts[k, row]` left out of that class.
 
         `columns` holds the rows' values of each text feature. The axes are those of the weights, then of `classes`.
         """
@@ -81,10 +81,10 @@ class ShrunkenTokens:
         parts = {
             j: [
                 TokenScores(self.bags.tables[j, gram], gram, self._estimates[j, gram].values, plain, damped)
-                for gram, (plain, damped) in zip(_GRAMS, own, strict=True)
+                for gram, (plain, damped) in zip(_GRAMS, of_feature, strict=True)
                 if (j, gram) in self.bags.tables
             ]
-            for j, own in zip(self.encoding.bags, weights.tolist(), strict=True)
+            for j, of_feature in zip(self.encoding.bags, weights.tolist(), strict=True)
         }
         return TextTerm(self.encoding.schema.features, parts)
 
@@ -99,8 +99,7 @@ class ShrunkenTokens:
             counts, pseudocounts, _ = self._estimate(j, WORDS)
             rows, classes = np.nonzero(counts)
             cells, totals = counts[rows, classes], counts.sum(axis=1)[rows]
-            own = np.minimum(cells, 1)
-            gains = np.log1p((cells - own) / pseudocounts[classes]) - np.log1p(
-                (totals - own) / self.bags.smoothing.pseudocount
-            )
+            left_out = np.minimum(cells, 1)
+            gains = np.log1p((cells - left_out) / pseudocounts[classes])
+            gains -= np.log1p((totals - left_out) / self.bags.smoothing.pseudocount)
             yield j, -entropy * np.expm1(-max(float(cells @ gains), 0) / n_rows / entropy)

@@ -86,9 +86,9 @@ class TokenTable:
 
     def with_counts(self, counts: np.ndarray) -> Self:
         """The same tokens with other counts, less those that then have none."""
-        buckets, own = np.split(counts, [self.n_buckets])
-        kept = own.any(axis=1)
-        store = KeyedCounts.of(self.keys[kept], np.ascontiguousarray(np.concatenate((buckets, own[kept]))))
+        buckets, of_tokens = np.split(counts, [self.n_buckets])
+        kept = of_tokens.any(axis=1)
+        store = KeyedCounts.of(self.keys[kept], np.ascontiguousarray(np.concatenate((buckets, of_tokens[kept]))))
         return replace(self, store=store, spellings=[self.spelt().filter(kept)] if self.spellings else [])
 
 

@@ -41,8 +41,8 @@ def find_rows(
         for t in misses[:n_missed]:
             rows[t] = slots[find_slot(slots, known, block[t])]
         for t in range(len(block)):
-            own = n_buckets + (rows[t] if rows[t] >= 0 else len(known))
-            rows[t] = block[t] & (n_buckets - 1) if block[t] > ceiling else own
+            own_row = n_buckets + (rows[t] if rows[t] >= 0 else len(known))
+            rows[t] = block[t] & (n_buckets - 1) if block[t] > ceiling else own_row
 
 
 @kernel

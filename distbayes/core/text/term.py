@@ -9,12 +9,10 @@ import pyarrow as pa
 
 from ..data.batch import Features, column_of
 from ..data.values import naming
-from ..encoding.classes import Classes
-from ..encoding.encoding import Encoding
 from ..kernels.sparse import add_sparse_product
-from .counting import Bags
 from .table import TokenTable
 from .tokens import PAIRS, Tokens, tokens_of
+from .top_tokens import largest_by_row, token_lists
 
 
 class BagTerm(Protocol):
@@ -60,7 +58,7 @@ class TokenScores:
 
 
 def damping(tokens: Tokens) -> np.ndarray:
-    """The words of a text repeat each other's evidence, so a long one says less than its length suggests."""
+    """1 / sqrt(n) for each row of n tokens. The words of a long text repeat each other's evidence."""
     return 1 / np.sqrt(np.maximum(np.diff(tokens.bounds), 1))
 
 
@@ -101,50 +99,13 @@ class TextTerm:
             ours, theirs, terms = favoured[tokens.rows][owners], against[tokens.rows][owners], np.zeros(len(owners))
             for part in parts:
                 rows = part.rows_of(tokens)
-                own = (part.values[rows, ours] - part.values[rows, theirs]) * part.factors(tokens)[owners]
+                added = (part.values[rows, ours] - part.values[rows, theirs]) * part.factors(tokens)[owners]
                 if part.gram == PAIRS:
-                    halves = own[1:] / 2 * (owners[1:] == owners[:-1])
-                    own[1:] -= halves
-                    own[:-1] += halves
-                terms += own
+                    halves = added[1:] / 2 * (owners[1:] == owners[:-1])
+                    added[1:] -= halves
+                    added[:-1] += halves
+                terms += added
             positions, sums, bounds = largest_by_row(tokens.bounds, tokens.keys, terms, n)
             spelt = [token.decode(errors="replace") for token in tokens.spelt(positions).to_pylist()]
             chunks.append(token_lists(bounds, spelt, sums))
         return pa.concat_arrays(chunks or [token_lists(np.zeros(len(favoured) + 1), [], np.empty(0))])
-
-
-def largest_by_row(
-    bounds: np.ndarray, keys: np.ndarray, terms: np.ndarray, n: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sums each row's terms by key, and keeps the `n` largest sums above zero. Returns a position of each key that
-    was kept, its sum, and the bounds of the rows among those."""
-    owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    order = np.lexsort((keys, owners))
-    is_first = (np.diff(keys[order], prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)
-    sums, positions, owners = np.bincount(np.cumsum(is_first) - 1, terms[order]), order[is_first], owners[is_first]
-    ranked = np.lexsort((-sums, owners))
-    kept = ranked[(np.arange(len(ranked)) - np.searchsorted(owners, owners) < n) & (sums[ranked] > 0)]
-    return positions[kept], sums[kept], np.searchsorted(owners[kept], np.arange(len(bounds)))
-
-
-def token_lists(bounds: np.ndarray, tokens: list[str], terms: np.ndarray) -> pa.Array:
-    spelt = [f"{token} {term:+.2f}" for token, term in zip(tokens, terms.tolist(), strict=True)]
-    return pa.ListArray.from_arrays(bounds.astype(np.int32), pa.array(spelt, pa.string()))
-
-
-def multinomial_term(bags: Bags, classes: Classes, encoding: Encoding, alpha: float, unit: float) -> TextTerm:
-    """log P(token | class) under additive smoothing. `alpha` is in the units of the counts, as `unit` is.
-
-    With many classes or rare tokens, most counts are zero and `alpha` would drown the others, so it is scaled down.
-    """
-    parts: dict[int, list[TokenScores]] = {j: [] for j in encoding.bags}
-    for (j, gram), table in bags.tables.items():
-        counts = bags.counts_by(classes, j, gram)
-        is_seen, totals = counts.sum(axis=1) > 0, counts.sum(axis=0)  # a bucket may be empty
-        mean_count = totals.sum() / unit / is_seen.sum() / np.count_nonzero(totals)
-        pseudocount = max(alpha * min(1, mean_count / bags.smoothing.ample_count), 1e-300)
-        values = np.zeros((len(counts) + 1, len(classes)))
-        values[:-1] = np.log(counts + pseudocount) - np.log(totals + pseudocount * is_seen.sum())
-        values[:-1][~is_seen] = 0
-        parts[j].append(TokenScores(table, gram, values))
-    return TextTerm(encoding.schema.features, parts)

@@ -66,7 +66,8 @@ def buffers_of(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return read_only(np.frombuffer(data or b"", np.uint8)), read_only(offsets)
 
 
-def keys_of(strings: pa.Array) -> np.ndarray:
+def string_keys(strings: pa.Array) -> np.ndarray:
+    """The key of each string, taken whole as one token."""
     data, offsets = buffers_of(strings)
     token_keys(data, offsets, keys := np.empty(len(strings), np.int64))
     return keys
@@ -89,7 +90,7 @@ def _words(column: pa.DictionaryArray) -> Iterator[Tokens]:
         split_words(data, starts[rows], ends[rows], characters, words, word_offsets, bounds)
         buffers = [None, pa.py_buffer(word_offsets), pa.py_buffer(words)]
         spellings = pa.Array.from_buffers(pa.large_binary(), int(bounds[-1]), buffers)
-        yield Tokens(rows, bounds, keys_of(spellings), spellings, grams=(WORDS, PAIRS))
+        yield Tokens(rows, bounds, string_keys(spellings), spellings, grams=(WORDS, PAIRS))
 
 
 def _items(column: pa.LargeListArray) -> Tokens:
@@ -100,7 +101,7 @@ def _items(column: pa.LargeListArray) -> Tokens:
     if not holds_text(items):
         items = _as_text(items)
     spellings = pa.DictionaryArray.from_arrays(items.indices, items.dictionary.view(pa.large_binary()), safe=False)
-    keys = keys_of(items.dictionary)[items.indices.to_numpy()]
+    keys = string_keys(items.dictionary)[items.indices.to_numpy()]
     return Tokens(slice(0, len(column)), bounds, keys, spellings, grams=(WORDS,))
 
 

@@ -14,7 +14,8 @@ from .moments import Moments
 from .sample import Sample
 
 _FAR = 1e100  # standard deviations beyond which the ranking of the classes no longer changes
-_REPEATS, _MAX_KNOWN = 4, 1 << 18  # a feature is looked up if it has this many rows per value, in a table this small
+# A feature's densities are computed beforehand if it has this many rows per value, and the table has few entries.
+_REPEATS, _MAX_KNOWN = 4, 1 << 18
 
 
 class FeatureDensities:
@@ -22,30 +23,30 @@ class FeatureDensities:
         """`samples` has one per class. A class with none takes the density of all the classes together."""
         points = {c: sample.points() for c, sample in enumerate(samples) if sample is not None}
         present = {c: (positions, weights / unit_weight) for c, (positions, weights) in points.items()}
-        moments = {c: Moments.of(*points) for c, points in present.items()}
+        moments = {c: Moments.of(positions, weights) for c, (positions, weights) in present.items()}
         overall = reduce(Moments.merge, moments.values())
         unit = overall.std or 1.0
         self.bounds = overall.mean - _FAR * unit, overall.mean + _FAR * unit
-        spreads = [moments.get(c, overall) for c in range(len(samples))]
+        by_class = [moments.get(c, overall) for c in range(len(samples))]
         is_auto = bandwidth == "auto"
-        self.widths = np.array([kernel_width(bandwidth, overall if is_auto else own, unit, least) for own in spreads])
-        # As a share of one kernel's peak. With a floor, no single feature can rule a class out.
+        self.widths = np.array([kernel_width(bandwidth, overall if is_auto else m, unit, least) for m in by_class])
+        # A floor under each density, as a share of one kernel's peak, so that no single feature can rule a class out.
         self.log_floor = np.log(len(samples) / overall.weight) if is_auto else -np.inf
 
-        def density(c: int, points: tuple[np.ndarray, np.ndarray]) -> Density:
-            return Density(*points, spreads[c].mean, self.widths[c] * unit)
+        def density(c: int, positions: np.ndarray, weights: np.ndarray) -> Density:
+            return Density(positions, weights, centre=by_class[c].mean, width=self.widths[c] * unit)
 
-        own = {c: density(c, points) for c, points in present.items()}
-        if absent := [c for c in range(len(samples)) if c not in own]:
+        densities = {c: density(c, positions, weights) for c, (positions, weights) in present.items()}
+        if absent := [c for c in range(len(samples)) if c not in densities]:
             positions, weights = map(np.concatenate, zip(*present.values(), strict=True))
             order = np.argsort(positions, kind="stable")
-            own |= dict.fromkeys(absent, density(absent[0], (positions[order], weights[order])))
-        self.densities = [own[c] for c in range(len(samples))]
+            densities |= dict.fromkeys(absent, density(absent[0], positions[order], weights[order]))
+        self.densities = [densities[c] for c in range(len(samples))]
         self.recurring = _recurring([sample for sample in samples if sample is not None], len(samples))
 
 
 def _recurring(samples: list[Sample], n_classes: int) -> np.ndarray:
-    """The values of a feature that has few and repeats them, as counts and codes do. Of any other, none."""
+    """A feature's distinct values if they are few and repeat, as counts and codes do, and otherwise none."""
     if any(sample.width for sample in samples):
         return np.empty(0)
     values = np.unique(np.concatenate([sample.starts for sample in samples]))
@@ -58,7 +59,7 @@ class DensityTerm:
 
     def __init__(self, features: dict[int, FeatureDensities]) -> None:
         self._columns, self._packed = list(features), _packed(list(features.values()))
-        recurring = {f: own.recurring for f, own in enumerate(features.values()) if len(own.recurring)}
+        recurring = {f: feature.recurring for f, feature in enumerate(features.values()) if len(feature.recurring)}
         encoders: dict[int, Encoder] = {f: Categories(values) for f, values in recurring.items()}
         self._rules = NumberRules(encoders, np.dtype(np.float64)) if encoders else None
         self._starts = np.cumsum([0, *(len(recurring[f]) + 1 if f in recurring else 0 for f in range(len(features)))])
@@ -115,11 +116,11 @@ def _packed(features: list[FeatureDensities]) -> Packed:
     lengths = np.array([(len(density.nodes), len(spline)) for density, spline in zip(densities, splines, strict=True)])
     stops = lengths.cumsum(axis=0)
     return Packed(
-        np.array([feature.bounds for feature in features]),
-        np.array([feature.log_floor for feature in features]),
-        np.column_stack((centres, 1 / widths, firsts, per_widths, normalisers)).reshape(len(features), -1, 5),
-        np.stack((stops - lengths, stops), axis=2).reshape(len(features), -1, 4),
-        np.concatenate([density.nodes for density in densities]),
-        np.concatenate([density.log_weights for density in densities]),
-        np.concatenate(splines),
+        bounds=np.array([feature.bounds for feature in features]),
+        log_floors=np.array([feature.log_floor for feature in features]),
+        scales=np.column_stack((centres, 1 / widths, firsts, per_widths, normalisers)).reshape(len(features), -1, 5),
+        spans=np.stack((stops - lengths, stops), axis=2).reshape(len(features), -1, 4),
+        nodes=np.concatenate([density.nodes for density in densities]),
+        log_weights=np.concatenate([density.log_weights for density in densities]),
+        splines=np.concatenate(splines),
     )

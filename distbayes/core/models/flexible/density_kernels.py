@@ -47,15 +47,15 @@ def _exactly(nodes: np.ndarray, log_weights: np.ndarray, x: float) -> tuple[floa
     above = min(_count_below(nodes, x), len(nodes) - 1)
     at = above - ((above > 0) & (x - nodes[uint64(max(above - 1, 0))] < nodes[uint64(above)] - x))
     gap, base = x - nodes[uint64(at)], log_weights[uint64(at)]
-    own, reach_squared = base - gap * gap / 2, gap * gap + 2 * (_NEGLIGIBLE - base)
+    nearest_term, reach_squared = base - gap * gap / 2, gap * gap + 2 * (_NEGLIGIBLE - base)
     left, right = x - nodes[uint64(max(at - 1, 0))], x - nodes[uint64(min(at + 1, len(nodes) - 1))]
     if ((at == 0) | (left * left >= reach_squared)) & ((at == len(nodes) - 1) | (right * right >= reach_squared)):
-        return own, -gap, -1.0
+        return nearest_term, -gap, -1.0
     reach = math.sqrt(reach_squared)
     start, stop = min(_count_below(nodes, x - reach), at), max(_count_below(nodes, x + reach), at + 1)
     total, first, second = _sums(nodes[start:stop], log_weights[start:stop], nodes[at], gap, base)
     mean = first / total
-    return own + math.log(total), mean - gap, second / total - mean * mean - 1
+    return nearest_term + math.log(total), mean - gap, second / total - mean * mean - 1
 
 
 @kernel
@@ -125,23 +125,23 @@ def log_densities(packed: Packed, f: int, values: np.ndarray, terms: np.ndarray)
     low, high, log_floor = packed.bounds[f, 0], packed.bounds[f, 1], packed.log_floors[f]
     for c in range(len(scales)):
         centre, scale, first_piece, per_width = scales[c, 0], scales[c, 1], scales[c, 2], scales[c, 3]
-        own, spline = slice(spans[c, 0], spans[c, 1]), packed.splines[spans[c, 2] : spans[c, 3]]
-        nodes, log_weights, own_terms = packed.nodes[own], packed.log_weights[own], terms[c]
+        span, spline = slice(spans[c, 0], spans[c, 1]), packed.splines[spans[c, 2] : spans[c, 3]]
+        nodes, log_weights, of_class = packed.nodes[span], packed.log_weights[span], terms[c]
         for r in range(len(values)):
             x = (min(max(values[r], low), high) * 0.5 - centre * 0.5) * (2 * scale)
-            own_terms[r] = x if x == x else 0.0
+            of_class[r] = x if x == x else 0.0
         for r in range(len(values)):
-            x = own_terms[r]
-            own_terms[r] = _approximately(nodes, log_weights, spline, x * per_width - first_piece, x)
+            x = of_class[r]
+            of_class[r] = _approximately(nodes, log_weights, spline, x * per_width - first_piece, x)
         if log_floor > -np.inf:
             for r in range(len(values)):
-                own_terms[r] = _log_add(own_terms[r], log_floor)
+                of_class[r] = _log_add(of_class[r], log_floor)
         for r in range(len(values)):
-            highest[r] = own_terms[r] if c == 0 or own_terms[r] > highest[r] else highest[r]
+            highest[r] = of_class[r] if c == 0 or of_class[r] > highest[r] else highest[r]
     for c in range(len(scales)):
-        normaliser, own_terms = scales[c, 4], terms[c]
+        normaliser, of_class = scales[c, 4], terms[c]
         for r in range(len(values)):
-            own_terms[r] = own_terms[r] - highest[r] + normaliser if abs(values[r]) < np.inf else 0.0
+            of_class[r] = of_class[r] - highest[r] + normaliser if abs(values[r]) < np.inf else 0.0
 
 
 @kernel
@@ -158,10 +158,11 @@ def add_densities(
 ) -> None:
     """Add to `out[class]` the log densities of `values[i]`, which belong to feature `first + i` and are overwritten.
 
-    Those of feature `f` may be `known` from `starts[f]` on: by their `codes`, the last of which stands for any other.
+    A feature `f` with recurring values has their densities in `known[class, starts[f] + code]`. Its last code stands
+    for any other value, whose density is computed.
     """
     for i in range(len(values)):
-        column, own, f = values[i], codes[i], first + i
+        column, its_codes, f = values[i], codes[i], first + i
         if starts[f] == starts[f + 1]:
             log_densities(packed, f, column, terms)
             for c in range(len(out)):
@@ -170,13 +171,13 @@ def add_densities(
             continue
         n_others, other = 0, starts[f + 1] - starts[f] - 1
         for r in range(len(column)):
-            if own[r] == other:
+            if its_codes[r] == other:
                 places[n_others], column[n_others] = r, column[r]
                 n_others += 1
         log_densities(packed, f, column[:n_others], terms)
         for c in range(len(out)):
             table = known[c, starts[f] :]
             for r in range(len(column)):
-                out[c, r] += table[own[r]]
+                out[c, r] += table[its_codes[r]]
             for r in range(n_others):
                 out[c, places[r]] += terms[c, r]

@@ -13,12 +13,14 @@ _MARGIN = 8  # kernel widths that a spline reaches beyond the points
 _FEW, _MAX_PIECES = 1024, 1 << 15
 
 
-def kernel_width(bandwidth: Bandwidth, own: Moments, unit: float, least: float) -> float:
-    """The width for values with moments `own`, measured in `unit`. "auto" is Silverman's rule, for all classes."""
+def kernel_width(bandwidth: Bandwidth, moments: Moments, unit: float, least: float) -> float:
+    """The width for values with these moments, as a multiple of `unit`. "auto" is Silverman's rule."""
     least = max(least, sys.float_info.min / unit)  # or its inverse would overflow
     if bandwidth == "john-langley":
-        return max(own.weight**-0.5, least)
-    return max(1.06 * own.std / unit * own.weight**-0.2 if isinstance(bandwidth, str) else float(bandwidth), least)
+        return max(moments.weight**-0.5, least)
+    if isinstance(bandwidth, str):
+        return max(1.06 * moments.std / unit * moments.weight**-0.2, least)
+    return max(float(bandwidth), least)
 
 
 class Density:

@@ -61,7 +61,7 @@ class FlexibleNaiveBayes(Model):
         labels, features = self.counts.classes.categories.values.tolist(), sorted({j for _, j in self.samples})
         bandwidth, least, unit = self.settings.bandwidth, self.settings.min_bandwidth, self.counts.totals.unit
         samples = {j: [self.samples.get((label, j)) for label in labels] for j in features}
-        return {j: FeatureDensities(own, bandwidth, least, unit) for j, own in samples.items()}
+        return {j: FeatureDensities(by_class, bandwidth, least, unit) for j, by_class in samples.items()}
 
     def form(self) -> Form:
         declared = categorical_features(self.schema, self.settings.categorical_features)

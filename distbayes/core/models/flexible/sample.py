@@ -16,8 +16,9 @@ _EXPONENTS = range(-1000, 1024)
 
 
 class Sample:
-    """Exact while the distinct values fit `cells`; past that, the finest grid of width 2**e on which they do.
+    """The distinct values while there are at most `cells`, and then a histogram on the finest grid that has so few.
 
+    The grid's `width` is a power of two, so that any two samples can merge, or 0 while the values are exact.
     A cell keeps the first four moments of its values. They depend on the set of values alone, and
     give two weighted points that stand for the cell: exactly if it holds one or two values, and
     otherwise with an error of the fourth order in its width.
@@ -46,7 +47,7 @@ class Sample:
         self.limit(self.cells)
 
     def _rows(self, starts: np.ndarray) -> np.ndarray:
-        """Rows near the middle of the grid are remembered by position, which misses the cache far less than hashing."""
+        """Each cell's row in the store. A window on the middle of the grid finds most of them without hashing."""
         if not self.width or not len(starts):
             return self.store.rows_of(starts.view(np.int64))
         if self._window is None:
@@ -85,17 +86,17 @@ class Sample:
         if n_distinct(_floored(ordered, self.width)) <= self.cells:
             return
         at = bisect_left(_EXPONENTS, True, key=lambda e: n_distinct(_floored(ordered, 2.0**e)) <= self.cells)
-        old = self.store, self.width
+        old_store, old_width = self.store, self.width
         self.store, self.width = KeyedCounts(4, np.float64), 2.0 ** _EXPONENTS[at]
         self._window = None
-        self._add_cells(*old)
+        self._add_cells(old_store, old_width)
 
     def _add_cells(self, store: KeyedCounts, width: float) -> None:
         """Add the cells of a grid that is no wider than this one."""
-        own, moments = store.index.keys.view(np.float64), store.counts
-        starts = _floored(own, self.width)
+        old_starts, moments = store.index.keys.view(np.float64), store.counts
+        starts = _floored(old_starts, self.width)
         if width != self.width:
-            place = (own - starts) / self.width
+            place = (old_starts - starts) / self.width
             m0, m1, m2, m3 = moments.T * (width / self.width) ** np.arange(4)[:, None]
             n1, n2 = m1 + place * m0, m2 + place * (2 * m1 + place * m0)
             moments = np.column_stack((m0, n1, n2, m3 + place * (3 * m2 + place * (3 * m1 + place * m0))))
@@ -110,12 +111,12 @@ class Sample:
             return starts, weights.copy()
         mean, square, cube = sums / weights
         variance = square - mean**2
-        spread = variance > 1e-12
-        lean = np.where(spread, (cube - 3 * mean * square + 2 * mean**3) / np.where(spread, 2 * variance, 1), 0)
-        radius = np.sqrt(np.where(spread, variance, 1) + lean**2)
+        has_spread = variance > 1e-12
+        skew = np.where(has_spread, (cube - 3 * mean * square + 2 * mean**3) / np.where(has_spread, 2 * variance, 1), 0)
+        radius = np.sqrt(np.where(has_spread, variance, 1) + skew**2)
         sides = np.array([-1, 1])
-        places = np.clip(mean[:, None] + spread[:, None] * (lean[:, None] + sides * radius[:, None]), 0, 1)
-        shares = np.where(spread[:, None], (1 - sides * (lean / radius)[:, None]) / 2, [1, 0])
+        places = np.clip(mean[:, None] + has_spread[:, None] * (skew[:, None] + sides * radius[:, None]), 0, 1)
+        shares = np.where(has_spread[:, None], (1 - sides * (skew / radius)[:, None]) / 2, [1, 0])
         kept = shares > 0
         return (starts[:, None] + places * self.width)[kept], (weights[:, None] * shares)[kept]
 

@@ -51,7 +51,11 @@ class GridSampling:
         return self._within_budget({key: left.get(key, nothing).merge(right.get(key, nothing)) for key in left | right})
 
     def _within_budget(self, samples: Samples) -> Samples:
-        """Halve the cells until the samples fit, reckoning only with what more rows cannot undo."""
+        """Halve the cells until the samples fit.
+
+        More rows can widen a grid and so shorten a sample, which would make the result depend on their order.
+        So a long sample is reckoned by its number of rows.
+        """
         lengths = np.array([s.n_rows if s.width or len(s) > _FEWEST_CELLS else len(s) for s in samples.values()])
         cells = MAX_CELLS
         while (n_bytes := np.minimum(lengths, cells).sum() * CELL_BYTES) > self.policy.budget:

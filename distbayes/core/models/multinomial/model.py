@@ -20,7 +20,7 @@ from ...scoring.description import Form, Sum
 from ...scoring.smoothing import Smoothing
 from ...settings.classifiers import BernoulliSettings, ComplementSettings, CountSettings, MultinomialSettings
 from ...settings.values import parse_size
-from ...text.counting import TokenCounts, checked_remainder
+from ...text.counting import TokenCounts, checked_remainder, with_classes
 from ..base import Model
 from .nonzeros import column_name
 from .sums import ColumnSumming, ColumnSums
@@ -62,12 +62,7 @@ class CountModel(Model):
     @cached_property
     def sums(self) -> np.ndarray:
         """By column and class, with the classes that have been declared but not yet seen."""
-        own, classes = self.columns, self.counts.classes
-        if len(own.classes) == len(classes):
-            return own.sums
-        sums = np.zeros((len(own.sums), len(classes)))
-        sums[:, own.classes.codes_in(classes)] = own.sums
-        return sums
+        return with_classes(self.columns.sums, self.columns.classes, self.counts.classes)
 
     @cached_property
     def smoothing(self) -> Smoothing:

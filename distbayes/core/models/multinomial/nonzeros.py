@@ -29,7 +29,7 @@ class Nonzeros:
 
     @classmethod
     def of(cls, rows: slice, width: int, bounds: np.ndarray, indices: np.ndarray, amounts: np.ndarray) -> Self:
-        """In few enough types that the kernels are seldom compiled."""
+        """Cast the arrays to a few types, since the kernels are compiled anew for each."""
         amounts = amounts if amounts.dtype == np.int64 else amounts.astype(np.float64, copy=False)
         bounds, indices = bounds.astype(np.int64, copy=False), indices.astype(np.int32, copy=False)
         return cls(rows, width, read_only(bounds), read_only(indices), read_only(amounts))
@@ -46,7 +46,7 @@ class Nonzeros:
 
 
 def nonzeros_of(features: Features, names: list[str], width: int | None) -> Iterator[Nonzeros]:
-    """Checked to be counts, and to be `width` wide if that is known."""
+    """The rows in chunks, checked to hold counts and, if `width` is known, to have that many columns."""
     if not length_of(features):
         return
     is_packed = not isinstance(features, np.ndarray) and len(features) == 1 and is_vectors(features[0].type)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ...data.batch import Features
 from ...kernels.sparse import add_sparse_product
-from ...text.term import largest_by_row, token_lists
+from ...text.top_tokens import largest_by_row, token_lists
 from .nonzeros import Nonzeros, column_name, nonzeros_of
 
 

@@ -1,1 +1,5 @@
-"""Weighted KDB: a `sample` of the rows, `chains` of class counts, and the `learning` that picks and weighs them."""
+"""Weighted KDB, which docs/weighted-kdb.md describes. Start at `model`.
+
+`sample` draws a bounded sample of the rows, `learning` chooses and weighs chains on it, and `chains` counts and
+scores them.
+"""

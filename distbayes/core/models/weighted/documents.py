@@ -8,14 +8,14 @@ from ...counting.counts import Counts
 from ...counting.documents import Document, check_array, ensure
 from ...encoding.derived import PART_SIZES, CalendarPart, Derived, WholeNumbers, column_sizes
 from ...encoding.encoders import Categories
-from ...encoding.views import View, n_keys
+from ...encoding.views import View
 from ...settings.values import is_count
 from ...text.shrinkage import start_weights
 from .chains.chain import CellCounts, Chain, Links
 from .chains.changes import MAX_KEYS
 from .parts import Ensemble, Network
 
-_MAX_RADIX = 1 << 24  # past the size of its column, which it passes only when categories have been forgotten
+_MAX_RADIX = 1 << 24  # a radix exceeds the size of its column only once categories have been forgotten
 
 
 def dump_parts(ensemble: Ensemble, network: Network) -> Document:
@@ -50,7 +50,7 @@ def load_parts(document: Document, counts: Counts) -> tuple[Ensemble, Network]:
     n_classes = len(counts.classes)
     check_array(document["units"], "units", np.float64, (n_classes,), least=5e-324)
     check_array(document["bias"], "weights", np.float64, (n_classes,))
-    derived = tuple(_load_derived(own, counts) for own in document["derived"])
+    derived = tuple(_load_derived(column, counts) for column in document["derived"])
     ensure(derived == tuple(sorted(derived, key=lambda column: isinstance(column, WholeNumbers))), "derived columns")
     chains = _load_chains(document, column_sizes(counts.encoding, derived), n_classes)
     check_array(document["text_weights"], "weights", np.float64, start_weights(len(counts.encoding.bags)).shape)
@@ -97,7 +97,6 @@ def _load_chains(document: Document, sizes: np.ndarray, n_classes: int) -> tuple
     check_array(document["cell_gaps"], "cells", np.int64, (n_entries.sum(),), least=0, most=MAX_KEYS)
     check_array(document["labels"], "cells", np.uint16, (n_entries.sum(),), most=n_classes - 1)
     check_array(document["amounts"], "counts", np.float64, (n_entries.sum(),), least=5e-324, most=1e100)
-
     ensure(document["bias_shares"].sum() < 1 + 1e-9, "weights")
 
     digits = _split(document["digits"], sizes[document["columns"]])
@@ -108,11 +107,19 @@ def _load_chains(document: Document, sizes: np.ndarray, n_classes: int) -> tuple
         Links(tuple(views[start:end]), tuple(ends.tolist()))
         for (start, end), ends in zip(view_spans, _split(document["ends"], n_links), strict=True)
     ]
-    ensure(sum(n_keys(own.views) for own in links) <= MAX_KEYS, "views")
+    ensure(sum(chain.n_keys for chain in links) <= MAX_KEYS, "views")
     gaps, labels, amounts = (_split(document[name], n_entries) for name in ("cell_gaps", "labels", "amounts"))
-    counts = map(CellCounts, map(np.cumsum, gaps), labels, amounts)
-    weights, shrinkages, shares = _split(document["weights"], n_links), document["shrinkages"], document["bias_shares"]
-    chains = tuple(map(Chain, links, counts, weights, shrinkages.tolist(), shares.tolist()))
+    weights = _split(document["weights"], n_links)
+    chains = tuple(
+        Chain(
+            links=links[c],
+            counts=CellCounts(np.cumsum(gaps[c]), labels[c], amounts[c]),
+            weights=weights[c],
+            shrinkage=float(document["shrinkages"][c]),
+            bias_share=float(document["bias_shares"][c]),
+        )
+        for c in range(len(links))
+    )
     for chain in chains:
         _check_chain(chain)
     return chains

@@ -20,8 +20,8 @@ _SHRINKAGE = 10.0
 def migrate(counts: Counts, learned: Document) -> tuple[Counts, Document]:
     """The counts of single features, and today's document of chains that score just as the old ones did."""
     n_features, parents, weights = len(counts.encoding.sizes), learned["parents"], learned["weights"]
-    for own in parents:
-        check_array(own, "parents", np.int64, (None,), least=0, most=n_features - 1)
+    for of_child in parents:
+        check_array(of_child, "parents", np.int64, (None,), least=0, most=n_features - 1)
     families = families_of(parents)
     ensure(len(families) == n_features and np.array_equal(counts.tables.scopes, pad_scopes(families)), "parents")
     check_array(weights, "weights", np.float64, (n_features, max(map(len, families))))
@@ -29,7 +29,9 @@ def migrate(counts: Counts, learned: Document) -> tuple[Counts, Document]:
         Chain(*_chain_of(counts, table, family), weights[table, : len(family)], _SHRINKAGE, bias_share=1 / n_features)
         for table, family in enumerate(families)
     )
-    ensemble = Ensemble(chains, (), np.ones(len(counts.classes)), learned["bias"], start_weights(0))
+    ensemble = Ensemble(
+        chains, derived=(), units=np.ones(len(counts.classes)), bias=learned["bias"], text_weights=start_weights(0)
+    )
     network = Network(learned["order"], parents, np.arange(n_features), learned["dependence"])
     return replace(counts, tables=counts.singles()), dump_parts(ensemble, network)
 

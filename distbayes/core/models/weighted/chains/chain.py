@@ -1,4 +1,8 @@
-"""A chain looks at ever more views, link by link, and so divides the rows into ever smaller cells."""
+"""A chain looks at ever more views, link by link, and so divides the rows into ever smaller cells.
+
+A view maps a column's codes to digits. A cell is a combination of digits, and its key is those digits as one number.
+An amount is a weight in observations, as `sample/observations.py` defines them.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -75,11 +79,12 @@ class CellCounts:
         """Small gaps between cells, and small amounts, travel between machines about ten times smaller."""
         arrays = np.diff(self.cells, prepend=0), self.labels, self.amounts
         return [
-            (own.dtype, own.nbytes, pa.compress(np.ascontiguousarray(own).view(np.uint8), "zstd")) for own in arrays
+            (array.dtype, array.nbytes, pa.compress(np.ascontiguousarray(array).view(np.uint8), "zstd"))
+            for array in arrays
         ]
 
     def __setstate__(self, state: list[tuple[np.dtype, int, pa.Buffer]]) -> None:
-        gaps, labels, amounts = (np.frombuffer(pa.decompress(own, size, "zstd"), dtype) for dtype, size, own in state)
+        gaps, labels, amounts = (np.frombuffer(pa.decompress(data, size, "zstd"), dtype) for dtype, size, data in state)
         vars(self).update(cells=np.cumsum(gaps), labels=labels.copy(), amounts=amounts.copy())
 
     def where(self, chosen: np.ndarray) -> Self:
@@ -119,7 +124,7 @@ def sorted_with_order(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def expected_cells(amounts: np.ndarray, growth: float, most: float) -> float:
     """How many cells there would be with `growth` times the rows, given the amounts in those that there are.
 
-    Their number grows as a power of the rows, which is the share of the cells that hold one observation.
+    Their number grows as a power of the number of rows. The exponent is the share of cells with one observation.
     """
     if growth <= 1 or not len(amounts):
         return len(amounts)

@@ -9,6 +9,7 @@ import numpy as np
 from ....counting.counts import Counts
 from ....encoding.encoders import Encoder, takes_numbers
 from ....encoding.views import View, n_keys
+from ....text.counting import NEVER_COUNTED
 from .chain import CellCounts, Chain, Links
 
 MAX_KEYS = 2**62  # of all the chains together, for all the classes
@@ -16,7 +17,7 @@ _ROUNDING = 1e-4  # of an observation, or of the amount forgotten, as when a row
 
 
 def realigned(chains: tuple[Chain, ...], old: Counts, new: Counts) -> tuple[Chain, ...]:
-    """The chains for the encoding and classes of `new`, which has all those of `old`, or all those that hold rows."""
+    """The chains for the encoding and classes of `new`, which has gained some, or has lost some that held no rows."""
     if old.encoding == new.encoding and old.classes.categories == new.classes.categories:
         return chains
     encoders = enumerate(zip(old.encoding.encoders, new.encoding.encoders, strict=True))
@@ -49,7 +50,11 @@ def _realigned(
 
 
 def _view_for(view: View, old: Encoder, new: Encoder) -> View:
-    """A new code gets a digit of its own if every code has one. Otherwise a number goes with the next one down."""
+    """The view for a changed encoder.
+
+    A new code gets a digit of its own if every old code has one. Otherwise a new number takes the digit of the next
+    lower one, and a new category takes the digit 0.
+    """
     places, digits = places_in(old, new), np.full(new.size, -1)
     digits[places[places >= 0]] = view.digits[places >= 0]
     fresh = np.flatnonzero(digits < 0)
@@ -64,20 +69,23 @@ def _view_for(view: View, old: Encoder, new: Encoder) -> View:
 
 
 def plus(chain: Chain, more: CellCounts, n_classes: int) -> Chain:
-    cells, labels, amounts = map(np.concatenate, zip(vars(chain.counts).values(), vars(more).values(), strict=True))
-    return replace(chain, counts=CellCounts.of(cells, labels, amounts, n_classes))
+    summed = CellCounts.of(
+        cells=np.concatenate((chain.counts.cells, more.cells)),
+        labels=np.concatenate((chain.counts.labels, more.labels)),
+        amounts=np.concatenate((chain.counts.amounts, more.amounts)),
+        n_classes=n_classes,
+    )
+    return replace(chain, counts=summed)
 
 
 def minus(chain: Chain, removed: CellCounts, n_classes: int) -> Chain:
     counts = chain.counts
-    keys, wanted = (own.cells * n_classes + own.labels for own in (counts, removed))
+    keys, wanted = (side.cells * n_classes + side.labels for side in (counts, removed))
     places, amounts = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1), counts.amounts.copy()
-    left = amounts[places] * (keys[places] == wanted) - removed.amounts
-    if (left < -_ROUNDING * (1 + removed.amounts)).any():
-        raise ValueError(
-            "Cannot forget more than was counted: some of these rows were never added, or are already forgotten."
-        )
     is_found = keys[places] == wanted
+    left = amounts[places] * is_found - removed.amounts
+    if (left < -_ROUNDING * (1 + removed.amounts)).any():
+        raise ValueError(NEVER_COUNTED)
     amounts[places[is_found]] = np.where(left < _ROUNDING * np.minimum(removed.amounts, 1), 0, left)[is_found]
     return replace(chain, counts=replace(counts, amounts=amounts).where(amounts > 0))
 

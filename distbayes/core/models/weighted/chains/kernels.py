@@ -5,7 +5,7 @@ from numpy import float32, int64, uint64
 
 from ....kernels.jit import kernel
 
-_LEAST = float32(1e-12)  # estimate, so that the ratios of estimates stay within single precision
+_LEAST = float32(1e-12)  # no estimate is smaller, so that their ratios stay within single precision
 
 
 @kernel
@@ -44,13 +44,16 @@ def fill_tree(
 
 @kernel
 def shrink_down(parents: np.ndarray, counts: np.ndarray, m: float, estimates: np.ndarray, ratios: np.ndarray) -> None:
-    """Each node's estimates, given the root's, and their ratio to its parent's, relative to that of the first class."""
+    """Write each node's `estimates`, given the root's, and the `ratios` by which it changes the classes' odds.
+
+    Those are the odds of each later class against the first.
+    """
     n_classes = estimates.shape[1]
     for node in range(len(ratios) - 1, -1, -1):
-        before, own, scale, first = estimates[parents[node]], counts[node], 1 / (counts[node, n_classes] + m), 1.0
+        before, n, scale, first = estimates[parents[node]], counts[node], 1 / (counts[node, n_classes] + m), 1.0
         for c in range(n_classes):
-            gain = m + own[c] / before[c] if own[c] else m  # the estimate of a class with no rows may have underflowed
-            estimates[node, c] = (own[c] + m * before[c]) * scale
+            gain = m + n[c] / before[c] if n[c] else m  # the estimate of a class with no rows may have underflowed
+            estimates[node, c] = (n[c] + m * before[c]) * scale
             if c:
                 ratios[node, c - 1] = gain * first
             else:
@@ -77,7 +80,7 @@ def shrink_left_out(
     compute, so that the latter vectorise.
     """
     (n_links, block), zero = nodes.shape, float32(0)
-    estimates, own_counts, prior_scales = scratch[2 * n_links], scratch[2 * n_links + 1], scratch[2 * n_links + 2]
+    estimates, class_counts, prior_scales = scratch[2 * n_links], scratch[2 * n_links + 1], scratch[2 * n_links + 2]
     root, n_classes = counts[len(counts) - 1], counts.shape[1] - 1
     for start in range(0, len(leaves), block):
         n, totals_out = min(block, len(leaves) - start), left_out_totals[start:]
@@ -100,10 +103,10 @@ def shrink_left_out(
             for link in range(n_links):
                 at, scales, of_true = nodes[link], scratch[link], scratch[n_links + link]
                 for r in range(n):
-                    own_counts[r] = counts[at[r], labels[r]] - taken[r]
+                    class_counts[r] = counts[at[r], labels[r]] - taken[r]
                 changes = ratios[link, j - 1, start:] if j else of_true
                 for r in range(n):
-                    shrunk = max((max(own_counts[r], zero) + m * estimates[r]) * scales[r], _LEAST)
+                    shrunk = max((max(class_counts[r], zero) + m * estimates[r]) * scales[r], _LEAST)
                     changes[r], estimates[r] = shrunk / max(estimates[r], _LEAST), shrunk
                 for r in range(n if j else 0):
                     changes[r] /= of_true[r]

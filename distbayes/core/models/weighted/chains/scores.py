@@ -31,7 +31,7 @@ class ChainScores:
         return ChainSteps(links.views, steps)
 
     def credits(self, chain: Chain, features: np.ndarray) -> ChainSteps:
-        """Each view's feature gets the change that its digit makes to the chain's expected score.
+        """Steps for explanations. Each view's feature gets the change that it makes to the chain's expected score.
 
         At a cell, that expectation is the sum of the terms so far plus the `rest`: the mean, over the cell's rows,
         of the terms still to come. So a view adds its own terms and rest, and takes back the rest before it.

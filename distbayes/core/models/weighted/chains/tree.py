@@ -49,10 +49,25 @@ class Tree:
         n_classes: int,
     ) -> Self:
         n_leaves = 1 + np.count_nonzero(cells[1:] != cells[:-1])
-        most = 1 + int(np.minimum(np.cumprod(radices), n_leaves).sum())
-        keys, parents, counts = np.empty(most, np.int64), np.empty(most, np.uint32), np.zeros((most, n_classes + 1))
+        max_nodes = 1 + int(np.minimum(np.cumprod(radices), n_leaves).sum())
+        keys, parents, counts = (
+            np.empty(max_nodes, np.int64),
+            np.empty(max_nodes, np.uint32),
+            np.zeros((max_nodes, n_classes + 1)),
+        )
         starts, leaves = np.empty(len(radices) + 1, np.int64), np.empty(len(cells), np.uint32)
-        fill_tree(cells, order, labels, amounts, radices, keys, parents, counts, starts, leaves)
+        fill_tree(
+            cells=cells,
+            order=order,
+            labels=labels,
+            amounts=amounts,
+            radices=radices,
+            keys=keys,
+            parents=parents,
+            counts=counts,
+            starts=starts,
+            leaves=leaves,
+        )
         root = starts[-1]
         return cls(keys[: root + 1], parents[:root], counts[: root + 1], starts, leaves)
 
@@ -64,7 +79,7 @@ class Tree:
         return slice(self.starts[self.n_links - 1 - link], self.starts[self.n_links - link])
 
     def terms(self, alpha: float, shrinkage: float) -> np.ndarray:
-        """Per node but the root, and class after the first, relative to the first."""
+        """The term of each node but the root, for each class after the first, less the first class's term."""
         n_nodes, n_classes = len(self.parents), self.counts.shape[1] - 1
         estimates, ratios = np.empty((n_nodes + 1, n_classes)), np.empty((n_nodes, n_classes - 1))
         estimates[-1] = (self.counts[-1, :-1] + alpha) / (self.counts[-1, -1] + alpha * n_classes)

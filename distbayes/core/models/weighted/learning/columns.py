@@ -11,16 +11,16 @@ from ....encoding.views import View
 from ..chains.chain import Links
 from ..sample.observations import SampleRows
 
-MAX_GROUPS = 32  # into which a scale is grouped when it is crossed with other columns
-MAX_MAJOR = 128  # columns that have weights of their own; the less informative ones share one
-_MINOR_GROUPS = 8  # of a scale among those
-_GROUPS_POWER = 0.36  # few rows fill few groups: there are as many as this power of the rows
+MAX_GROUPS = 32  # into which an ordered column's bins are grouped when it is crossed with other columns
+MAX_MAJOR = 128  # major columns have weights of their own, and the minor ones, which say less, share one
+_MINOR_GROUPS = 8  # into which a minor column's bins are grouped
+_GROUPS_POWER = 0.36  # there are at most `n_rows ** _GROUPS_POWER` groups, so that few rows still fill them
 _MANY_CLASSES = 64
 _MANY_CATEGORIES = 256  # past which a value that the sample holds once is not worth a digit
 
 
 class Columns:
-    """The features, and then the derived columns."""
+    """The features and then the derived columns, with their information about the class in the sample."""
 
     def __init__(
         self, encoding: Encoding, is_ordered: np.ndarray, derived: Sequence[Derived], rows: SampleRows
@@ -70,7 +70,7 @@ class Columns:
         return self._coarse[column, n_groups]
 
     def crossing(self, column: int) -> View:
-        """The view by which a column is crossed with others at one stroke."""
+        """The view in which a column is crossed with others: groups of its bins, or all its categories."""
         return self.coarse(column, self.n_groups) if self.is_ordered[column] else self.whole(column)
 
     def minor(self, column: int) -> Links:
@@ -78,7 +78,7 @@ class Columns:
         return Links.of([self.coarse(column, _MINOR_GROUPS) if self.is_ordered[column] else self.whole(column)])
 
     def alone(self, column: int) -> Links:
-        """The chain of one column. That of a scale goes from 4 bins to 16, and then to all of them."""
+        """The chain of one column. That of an ordered one goes from 4 bins to 16, and then to all of them."""
         if self._n_classes > _MANY_CLASSES:  # a class with no rows in a coarse bin would be shrunk toward 0 twice
             return Links.of([self.crossing(column)])
         views, n_bins = [self.whole(column)], self.sizes[column] - self.has_missing[column]
@@ -91,7 +91,7 @@ class Columns:
 
 def _information(joint: np.ndarray) -> float:
     """The mutual information of a table of counts, less what chance would give."""
-    cells, values, classes = (own[own > 0] for own in (joint, joint.sum(axis=1), joint.sum(axis=0)))
+    cells, values, classes = (counts[counts > 0] for counts in (joint, joint.sum(axis=1), joint.sum(axis=0)))
     n_rows = classes.sum()
     total = cells @ np.log(cells) - values @ np.log(values) - classes @ np.log(classes) + n_rows * np.log(n_rows)
     return float((total - (len(cells) - len(values) - len(classes) + 1) / 2) / n_rows)

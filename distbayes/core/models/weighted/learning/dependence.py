@@ -9,12 +9,12 @@ from ....encoding.views import n_keys
 from ..chains.chain import Links
 from ..sample.observations import SampleRows
 from .columns import MAX_GROUPS, Columns
+from .dependence_kernels import pair_entropies
 from .examples import Examples
-from .kernels import pair_entropies
 
 _MAX_COLUMNS, _MAX_ROWS = 64, 8192
 _FEWEST_CHAINS, _MOST_CHAINS = 8, 32
-_CHAIN_ROWS = 1 << 17  # shared among the chains. They matter most where there are too few rows to search.
+_CHAIN_ROWS = 1 << 17  # chains times rows: small data gets more chains, since it has too few rows for the search
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +25,9 @@ class Dependence:
 
     @classmethod
     def of(cls, columns: Columns, rows: SampleRows, examples: Examples) -> Self:
-        best, each = columns.useful[:_MAX_COLUMNS], slice(None, None, -(-len(examples) // _MAX_ROWS))
-        order = np.argsort(examples.classes[0, each], kind="stable")
-        chosen, amounts = examples.chosen[each][order], examples.weights[each][order].astype(np.float64)
+        best, thinned = columns.useful[:_MAX_COLUMNS], slice(None, None, -(-len(examples) // _MAX_ROWS))
+        order = np.argsort(examples.classes[0, thinned], kind="stable")
+        chosen, amounts = examples.chosen[thinned][order], examples.weights[thinned][order].astype(np.float64)
         views = [
             columns.coarse(column, columns.n_groups if columns.is_ordered[column] else MAX_GROUPS)
             for column in best.tolist()
@@ -36,16 +36,17 @@ class Dependence:
         for view, out in zip(views, digits[1:], strict=True):
             out[:] = view.digits[rows.codes[view.column, chosen]]
         joint, table = np.zeros((len(digits), len(digits))), np.zeros((MAX_GROUPS + 1, MAX_GROUPS + 1))
-        pair_entropies(digits, amounts / amounts.sum(), np.cumsum(np.bincount(rows.labels[chosen])), table, joint)
+        class_ends = np.cumsum(np.bincount(rows.labels[chosen]))
+        pair_entropies(digits, amounts / amounts.sum(), class_ends, table, out=joint)
         lower = np.tril(joint[1:, :1] + joint[1:, 0] - joint[1:, 1:] - joint[0, 0], -1)
-        freedom = np.array([columns.crossing(column).radix - 1 for column in best.tolist()])
-        by_chance = rows.n_classes * np.outer(freedom, freedom) / (2 * examples.n_independent[each].sum())
+        degrees = np.array([columns.crossing(column).radix - 1 for column in best.tolist()])
+        by_chance = rows.n_classes * np.outer(degrees, degrees) / (2 * examples.n_independent[thinned].sum())
         return cls(best, np.maximum(lower + lower.T, 0), by_chance)
 
     def of_features(self, n_features: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns that are features, and the information between those."""
-        own = np.flatnonzero(self.columns < n_features)
-        return self.columns[own], self.information[np.ix_(own, own)]
+        places = np.flatnonzero(self.columns < n_features)
+        return self.columns[places], self.information[np.ix_(places, places)]
 
     def chains(self, columns: Columns, k: int, max_keys: int, n_rows: int) -> list[Links]:
         """Each of the best columns, followed by the `k` better ones on which it depends most."""

@@ -132,7 +132,7 @@ def _count_sample(sampled: _Sampled, chosen: _Chosen, singles: Counting) -> tupl
     drawn, amounts, rows = sampled.drawn, sampled.observations.amounts, sampled.observations.rows
     layout = singles.layout(singles.encoding, singles.classes, drawn.totals)
     tables = Tables.zeros(layout, np.float64)
-    tables.count(rows.codes[: len(singles.scopes)], rows.labels, rows.masses)
+    tables.count(rows.codes[: len(singles.scopes)], rows.labels, rows.total_weights)
     if not drawn.is_weighted:
         tables = Tables(layout, KeyedCounts.of(tables.store.index.keys, tables.counts.astype(np.int64)))
 

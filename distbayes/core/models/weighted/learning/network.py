@@ -20,7 +20,7 @@ def network_of(counts: Counts, ensemble: Ensemble, dependence: Dependence | None
         for member in members:
             partners[member] |= {other for other in members if places[other] < places[member]}
     parents = []
-    for child, own in enumerate(partners):
+    for child, candidates in enumerate(partners):
         strength = dict(zip(measured.tolist(), strengths.get(child, ()), strict=False))
-        parents.append(np.array(sorted(own, key=lambda j: (-strength.get(j, 0.0), places[j]))[:k], np.int64))
+        parents.append(np.array(sorted(candidates, key=lambda j: (-strength.get(j, 0.0), places[j]))[:k], np.int64))
     return Network(order, parents, measured, information)

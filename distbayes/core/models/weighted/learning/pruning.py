@@ -29,15 +29,18 @@ def prune(
     cells: np.ndarray,
     max_cells: float,
 ) -> Pruned:
-    """`places` says where each chain's links lie among the `weights`, and `cells` how many each link has."""
+    """Drop links while they gain too little, or while the chains have more than `max_cells`.
+
+    `places` says where each chain's links lie among the `weights`, and `cells` how many cells each link has.
+    """
     least_gain = max(_LEAST_GAIN, _LEAST_SHARE * loss_of(weights))
     path = list(_path(weights, covariance, places, cells, max_cells, least_gain))
-    path = [own for own in path if own.n_cells <= max_cells] or path[-1:]
+    path = [step for step in path if step.n_cells <= max_cells] or path[-1:]
     first_loss = loss_of(path[0].weights)
 
-    def is_too_costly(own: Pruned) -> bool:
-        """The estimate fails where the classes are so well apart that the loss is flat."""
-        return loss_of(own.weights) - first_loss > 2 * (own.cost - path[0].cost) + least_gain
+    def is_too_costly(step: Pruned) -> bool:
+        """Whether the loss rose far more than was estimated, as it may where the classes are well separated."""
+        return loss_of(step.weights) - first_loss > 2 * (step.cost - path[0].cost) + least_gain
 
     if not is_too_costly(path[-1]):
         return path[-1]

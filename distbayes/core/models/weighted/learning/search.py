@@ -10,7 +10,7 @@ from ....encoding.views import View
 from ..chains.chain import Links
 from .columns import Columns
 from .examples import Examples, systematic_sample
-from .kernels import Candidates, Scratch, choose_views, write_tests
+from .search_kernels import Candidates, Scratch, choose_views, write_tests
 
 _MAX_ROWS = 16_384  # on which one chain is searched; the kernel counts them in 16 bits
 _ROW_SHARE = 0.25  # of the examples at most, so that the others can tell what the chain is worth
@@ -141,5 +141,5 @@ def _scratch(candidates: Candidates) -> Scratch:
         ones=np.empty(_N_TESTS, np.int16),
         signed_ones=np.empty(_N_TESTS, np.int16),
         gains=np.empty(n_candidates, np.float32),
-        is_spent=np.zeros(n_candidates, bool),
+        is_excluded=np.zeros(n_candidates, bool),
     )

@@ -13,7 +13,7 @@ from ....text.counting import Bags
 from ....text.shrinkage import ShrunkenTokens
 from ..sample.observations import Observations
 
-_SOFTENING = 0.7  # of the scores by which rivals are chosen, so that those less likely get a chance too
+_SOFTENING = 0.7  # multiplies the scores by which rivals are drawn, so that less likely ones are drawn too
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class SampledText:
         return cls(ShrunkenTokens(bags, encoding, classes, observations.units), weights, observations.rows.texts)
 
     def _columns(self, rows: np.ndarray) -> list[pa.Array]:
-        return [canonical(pa.array(own[rows], from_pandas=True)) for own in self.values]
+        return [canonical(pa.array(values[rows], from_pandas=True)) for values in self.values]
 
     def rough_scores(self, rows: np.ndarray) -> np.ndarray:
         """By row and class. Nothing is left out, so they flatter each row's own class."""

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 _MAX_THREADS = 4
-_FEW_ROWS = 4096  # on which Python's own work would keep the threads waiting for each other
+_FEW_ROWS = 4096  # with fewer, the threads would mostly wait for the GIL
 _allowed = ContextVar("allowed", default=_MAX_THREADS)
 
 
@@ -44,7 +44,7 @@ class _SerialBlas:
         """Returns this fit's share of the threads that the library was allowed."""
         with self._lock:
             if not self._n_fits:
-                self._n_threads = min((own["num_threads"] for own in self._libraries.info()), default=_MAX_THREADS)
+                self._n_threads = min((blas["num_threads"] for blas in self._libraries.info()), default=_MAX_THREADS)
                 self._limit.enter_context(self._libraries.limit(limits=1))
             self._n_fits += 1
             return self._n_threads // self._n_fits

@@ -15,8 +15,8 @@ from ....data.values import all_whole
 
 _RESOLUTION = 2.0**-20  # amounts are multiples of this, so that their sums are exact in any order
 _MOST = 2.0**32  # observations that one row may weigh
-_EVIDENCE = 16  # rows, from which a common divisor of their amounts is no accident
-_DISAGREEMENT = 0.15  # among real recurrences, at least this share of what unrelated labels would show
+_ENOUGH_ROWS = 16  # from this many on, a pattern such as a common divisor of their weights is no accident
+_DISAGREEMENT = 0.15  # separate observations differ in their labels at least this share as often as random labels
 _MOST_COPIES = 3  # times the usual number. A row that occurs more often than that truly recurs.
 
 
@@ -32,7 +32,7 @@ class SampleRows:
 
     codes: np.ndarray  # per column and row
     labels: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray  # of one copy
     copies: np.ndarray
     inclusion_probabilities: np.ndarray  # of each being drawn into the sample
     groups: np.ndarray  # rows with the same raw features have the same number; the numbers follow the rows' order
@@ -43,7 +43,8 @@ class SampleRows:
         return len(self.labels)
 
     @cached_property
-    def masses(self) -> np.ndarray:
+    def total_weights(self) -> np.ndarray:
+        """The weight of all the copies of each row."""
         return self.weights * self.copies
 
     @cached_property
@@ -53,13 +54,15 @@ class SampleRows:
 
     def class_medians(self, values: np.ndarray) -> np.ndarray:
         """The upper median within each class, or 1 for a class with no rows."""
-        parts = (values[own] for own in self._by_class)
-        return np.array([np.partition(own, len(own) // 2)[len(own) // 2] if len(own) else 1.0 for own in parts])
+        parts = (values[rows] for rows in self._by_class)
+        return np.array([np.partition(part, len(part) // 2)[len(part) // 2] if len(part) else 1.0 for part in parts])
 
     def class_divisors(self, integers: np.ndarray) -> np.ndarray:
         """The greatest common divisor within each class, or within all of them for a class of few rows."""
-        overall = np.gcd.reduce(integers) if len(integers) >= 2 * _EVIDENCE else 1
-        return np.array([np.gcd.reduce(integers[own]) if len(own) >= _EVIDENCE else overall for own in self._by_class])
+        overall = np.gcd.reduce(integers) if len(integers) >= 2 * _ENOUGH_ROWS else 1
+        return np.array(
+            [np.gcd.reduce(integers[rows]) if len(rows) >= _ENOUGH_ROWS else overall for rows in self._by_class]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,32 +73,29 @@ class Observations:
     units: np.ndarray  # per class, the weight of one observation
     amounts: np.ndarray  # what each row adds to the counts
     left_out: np.ndarray  # per row, what is taken from the count of its own class to predict it
-    companions: np.ndarray | None  # sorted keys, group * n_classes + class, whose amounts are left out with it too
-    companion_amounts: np.ndarray | None
+    # Where copies of one row carry different labels, all of them are left out together.
+    group_keys: np.ndarray | None = None  # sorted, as `group * n_classes + class`
+    group_amounts: np.ndarray | None = None  # to leave out, for each of those keys
 
     @classmethod
     def of(cls, rows: SampleRows, sizes: np.ndarray, units: np.ndarray | None = None) -> Self:
         """`sizes` holds the number of codes of each feature. An update passes the `units` of the first fit."""
-        if (
-            units is None
-            and (rows.weights == 1).all()
-            and (rows.copies == 1).all()
-            and rows.groups[-1] + 1 == len(rows)
-        ):
-            return cls(rows, np.ones(rows.n_classes), np.ones(len(rows)), np.ones(len(rows)), None, None)
-        least = _least_masses(rows)
-        if _truly_recur(rows, np.round(rows.masses / least), sizes):
+        are_distinct = (rows.copies == 1).all() and rows.groups[-1] + 1 == len(rows)
+        if units is None and are_distinct and (rows.weights == 1).all():
+            return cls(rows, units=np.ones(rows.n_classes), amounts=np.ones(len(rows)), left_out=np.ones(len(rows)))
+        least = _least_weights(rows)
+        if _are_separate_observations(rows, np.round(rows.total_weights / least), sizes):
             units = rows.class_medians(least) if units is None else units
             amounts = amounts_of(rows.weights, rows.labels, units) * rows.copies
-            return cls(rows, units, amounts, amounts * (least / rows.masses), None, None)
-        units = rows.class_medians(rows.masses) if units is None else units
+            return cls(rows, units, amounts, left_out=amounts * (least / rows.total_weights))
+        units = rows.class_medians(rows.total_weights) if units is None else units
         amounts = amounts_of(rows.weights, rows.labels, units) * rows.copies
         keys, inverse = np.unique(rows.groups * rows.n_classes + rows.labels, return_inverse=True)
         most_copies = _MOST_COPIES * rows.class_medians(rows.copies)[keys % rows.n_classes]
         left_out = np.bincount(inverse, amounts) * np.minimum(1, most_copies / np.bincount(inverse, rows.copies))
         if len(keys) == rows.groups.max() + 1:
-            return cls(rows, units, amounts, left_out[inverse], None, None)
-        return cls(rows, units, amounts, left_out[inverse], keys, left_out)
+            return cls(rows, units, amounts, left_out=left_out[inverse])
+        return cls(rows, units, amounts, left_out=left_out[inverse], group_keys=keys, group_amounts=left_out)
 
     @cached_property
     def n_independent(self) -> np.ndarray:
@@ -103,44 +103,44 @@ class Observations:
         return np.maximum(np.round(self.amounts / self.left_out), 1)
 
     def left_out_of(self, chosen: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What the chosen rows take from the counts of `classes`, the first of which is their own, and of all."""
+        """What to leave out for the chosen rows: from each of `classes`, whose first is their own, and in total."""
         amounts = np.zeros(classes.shape)
-        if self.companions is None or self.companion_amounts is None:
-            amounts[0] = self.left_out[chosen]
+        amounts[0] = self.left_out[chosen]
+        if self.group_keys is None or self.group_amounts is None:
             return amounts, amounts[0]
         groups, n_classes = self.rows.groups[chosen], self.rows.n_classes
-        totals = np.bincount(self.companions // n_classes, self.companion_amounts)[groups]
-        amounts[0] = self.left_out[chosen]
+        totals = np.bincount(self.group_keys // n_classes, self.group_amounts)[groups]
         mixed = np.flatnonzero(totals > amounts[0])
         wanted = groups[mixed] * n_classes + classes[:, mixed]
-        places = np.minimum(np.searchsorted(self.companions, wanted), len(self.companions) - 1)
-        amounts[:, mixed] = self.companion_amounts[places] * (self.companions[places] == wanted)
+        places = np.minimum(np.searchsorted(self.group_keys, wanted), len(self.group_keys) - 1)
+        amounts[:, mixed] = self.group_amounts[places] * (self.group_keys[places] == wanted)
         return amounts, totals
 
 
-def _least_masses(rows: SampleRows) -> np.ndarray:
+def _least_weights(rows: SampleRows) -> np.ndarray:
     """For each row, the least weight that one observation of it can have. Only whole weights can be frequencies."""
-    if all_whole(rows.weights) and rows.masses.max() < 2**53:
-        return rows.class_divisors(rows.masses.astype(np.int64))[rows.labels].astype(np.float64)
+    if all_whole(rows.weights) and rows.total_weights.max() < 2**53:
+        return rows.class_divisors(rows.total_weights.astype(np.int64))[rows.labels].astype(np.float64)
     return rows.weights * rows.class_divisors(rows.copies)[rows.labels]
 
 
-def _truly_recur(rows: SampleRows, occurrences: np.ndarray, sizes: np.ndarray) -> bool:
+def _are_separate_observations(rows: SampleRows, occurrences: np.ndarray, sizes: np.ndarray) -> bool:
     """Whether rows with the same features look like separate observations, rather than copies of one."""
     totals = np.bincount(rows.groups, occurrences)
     if not (is_repeated := totals > 1).any():
         return False
     keys = np.sort(rows.groups * rows.n_classes + rows.labels)
     n_labels = np.bincount(keys[np.diff(keys, prepend=-1) > 0] // rows.n_classes)
-    if len(totals) >= _EVIDENCE and is_repeated.mean() > 0.5 and (n_labels == totals).all():
+    if len(totals) >= _ENOUGH_ROWS and is_repeated.mean() > 0.5 and (n_labels == totals).all():
         return False  # each row was listed once under several labels, with its share of each as the weight
     n_mixed = (n_labels > 1).sum()
-    return bool(
-        n_mixed >= max(1, _DISAGREEMENT * _expected_mixed(rows, occurrences, totals[is_repeated]))
-        or (not len(rows.texts) and _recur_by_chance(rows, occurrences, totals, sizes))  # which knows only codes
-        or (len(totals) <= max(64, 2 * sizes.max()) and np.median(rows.copies) >= 4 * np.gcd.reduce(rows.copies))
-        or len(totals) < _EVIDENCE
-    )
+    if n_mixed >= max(1, _DISAGREEMENT * _expected_mixed(rows, occurrences, totals[is_repeated])):
+        return True  # copies would agree in their labels
+    if not len(rows.texts) and _recur_by_chance(rows, occurrences, totals, sizes):  # text has no codes to judge by
+        return True
+    are_few = len(totals) <= max(64, 2 * sizes.max())
+    recur_unevenly = np.median(rows.copies) >= 4 * np.gcd.reduce(rows.copies)
+    return bool((are_few and recur_unevenly) or len(totals) < _ENOUGH_ROWS)
 
 
 def _expected_mixed(rows: SampleRows, occurrences: np.ndarray, totals: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from numpy import float32, int16, uint32, uint64
 
 from ....kernels.jit import inlined, kernel
 
-_DAMPING = 6.0  # rows of no error that are added to each cell
+_DAMPING = 6.0  # rows of sign 0 that are added to each cell, so that small cells gain little
 
 
 class Candidates(NamedTuple):
@@ -31,7 +31,7 @@ class Scratch(NamedTuple):
     ones: np.ndarray  # per test
     signed_ones: np.ndarray  # per test
     gains: np.ndarray  # per candidate
-    is_spent: np.ndarray  # per candidate, all false
+    is_excluded: np.ndarray  # per candidate, all false
 
 
 @kernel
@@ -45,7 +45,7 @@ def write_tests(codes: np.ndarray, columns: np.ndarray, lows: np.ndarray, widths
 
 @inlined
 def _score_tests(tests: np.ndarray, signs: np.ndarray, order: np.ndarray, ends: np.ndarray, scratch: Scratch) -> None:
-    """All the tests at once, one to a vector lane."""
+    """Add the gain of every test to `scratch.gains`. The inner loops run over the tests, so that they vectorise."""
     ones, signed_ones, gains, start = scratch.ones, scratch.signed_ones, scratch.gains, 0
     damping, one = float32(_DAMPING), float32(1)
     for end in ends:
@@ -124,9 +124,10 @@ def _split(order: np.ndarray, ends: np.ndarray, new_order: np.ndarray, new_ends:
 def choose_views(
     candidates: Candidates, signs: np.ndarray, max_keys: int, max_crossed: int, scratch: Scratch, chosen: np.ndarray
 ) -> int:
-    """Choose candidates one after another, and return how many. A step's only offer is taken without a look.
+    """Choose candidates one after another, and return how many. The first step takes the one that is offered.
 
-    A candidate's gain is how much the signs differ between the cells into which it splits each cell, beyond chance.
+    Each row's sign is 1 or -1. A candidate's gain is how much the mean sign differs between the parts into which it
+    splits each cell, beyond what chance would give.
     """
     n_tests, n_cells, n_keys, gains = candidates.tests.shape[1], 1, 1, scratch.gains
     for r in range(len(signs)):
@@ -140,7 +141,7 @@ def choose_views(
             _score_tests(candidates.tests, signs, order, ends, scratch)
         for c in range(len(gains)):
             fits = n_keys * candidates.radices[c] <= (max_keys if c < n_tests else max_crossed)
-            if fits and candidates.is_offered[step, c] and not scratch.is_spent[c]:
+            if fits and candidates.is_offered[step, c] and not scratch.is_excluded[c]:
                 if step and c >= n_tests:
                     gains[c] = _score_crossing(candidates.crossings[c - n_tests], signs, order, ends, scratch)
                 gains[c] *= candidates.discounts[c]
@@ -149,31 +150,10 @@ def choose_views(
             return step
         chosen[step], n_keys = best, n_keys * candidates.radices[best]
         for c in range(len(gains)):
-            scratch.is_spent[c] |= candidates.excludes[best, c]
+            scratch.is_excluded[c] |= candidates.excludes[best, c]
         for r in range(len(signs)):
             scratch.digits[r] = candidates.tests[r, best] if best < n_tests else candidates.crossings[best - n_tests, r]
         n_cells = _split(order, ends, scratch.order[1 - step % 2], scratch.ends[1 - step % 2], scratch)
         if not n_cells or 2 * n_keys > max_keys:
             return step + 1
     return len(chosen)
-
-
-@kernel
-def pair_entropies(
-    digits: np.ndarray, amounts: np.ndarray, class_ends: np.ndarray, table: np.ndarray, out: np.ndarray
-) -> None:
-    """`out[i, j]` becomes H(X_i, X_j, Y), for j up to i. The rows are sorted by class, and their amounts sum to 1."""
-    for i in range(len(digits)):
-        for j in range(i + 1):
-            entropy, start = 0.0, 0
-            for end in class_ends:
-                first, second, own = digits[i, start:end], digits[j, start:end], amounts[start:end]
-                for r in range(len(own)):
-                    table[first[r], second[r]] += own[r]
-                for r in range(len(own)):
-                    share = table[first[r], second[r]]
-                    if share:
-                        entropy -= share * np.log(share)
-                        table[first[r], second[r]] = 0
-                start = end
-            out[i, j] = entropy
