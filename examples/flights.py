@@ -72,6 +72,7 @@ def main():
         folder = Path(name)
         n_train, n_test = write_flights(folder)
         print(f"{n_train:,} flights to fit and {n_test:,} held out, as parquet, on two Dask workers.\n")
+        run(CLASSIFIERS[0], folder)  # so that any notice about compiling comes before the table
         print(f"{'':28}{'accuracy':>9}{'log-loss':>10}{'fit rows/s':>13}{'predict rows/s':>16}")
         for model in CLASSIFIERS:
             run(model, folder)  # so that the figures leave out loading the kernels

@@ -17,7 +17,7 @@ def folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
     rng = np.random.default_rng(0)
-    for name, months in {"events": [1, 2, 3, 4], "today": [5], "holdout": [4]}.items():
+    for name, months in {"events": [1, 2, 3, 4], "today": [4], "holdout": [4]}.items():
         rows = pd.DataFrame(
             {"customer": range(400), "plan": rng.choice(["free", "paid"], 400), "age": rng.integers(18, 80, 400)}
         )
@@ -37,6 +37,7 @@ RUN_ELSEWHERE = ("spark", "serving", "text")
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if "```python" in page.read_text()]
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("page", [page.relative_to(ROOT) for page in PAGES if page.stem not in RUN_ELSEWHERE], ids=str)
 def test_python_examples(page):
     run_blocks(page)
