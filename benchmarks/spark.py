@@ -8,7 +8,7 @@ from dask.system import CPU_COUNT
 
 from .models import MODELS
 from .report import Speed, Time
-from .timing import best_seconds, seconds
+from .timing import best_seconds, run, seconds
 
 
 def session():
@@ -40,10 +40,6 @@ def drain(batches):
     for _ in batches:
         pass
     yield from ()
-
-
-def run(frame):
-    frame.write.format("noop").mode("overwrite").save()
 
 
 def _estimator(name, frame, data):

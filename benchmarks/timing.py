@@ -7,9 +7,19 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}  # for the 
 
 
 def drained(make, *arguments):
-    """Compute a lazy result, and keep none of it."""
+    """Compute a result, if it is lazy, and keep none of it."""
     result = make(*arguments)
-    return result.map_partitions(len).compute() if hasattr(result, "map_partitions") else result.sum().compute()
+    if hasattr(result, "sparkSession"):
+        run(result)
+    elif hasattr(result, "map_partitions"):
+        result.map_partitions(len).compute()
+    elif hasattr(result, "map_blocks"):
+        result.sum().compute()
+
+
+def run(frame):
+    """Compute a Spark DataFrame."""
+    frame.write.format("noop").mode("overwrite").save()
 
 
 def seconds(job):

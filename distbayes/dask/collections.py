@@ -15,7 +15,7 @@ from ..core.contracts.source import Source
 from ..core.data.frames import column_names, label_name, select, types_of
 from ..core.data.schema import Schema
 from .datatypes import declared_type
-from .graph import DaskDataset, shared
+from .graph import KEEP_OBJECTS, DaskDataset, shared
 from .notices import warning_the_client
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position, require_fixed_order
 from .provenance import scan_behind
@@ -79,7 +79,9 @@ class DaskArraySource(Source):
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         if not isinstance(output, ArrayOutput):
-            return DaskFrameSource(dd.from_dask_array(self._array, columns=self.columns)).map(output, features, keep)
+            with dask.config.set(KEEP_OBJECTS):
+                frame = dd.from_dask_array(self._array, columns=self.columns)
+            return DaskFrameSource(frame).map(output, features, keep)
         meta = output.allocate(0)
         axes = {"drop_axis": 1} if meta.ndim == 1 else {"chunks": (self._array.chunks[0], meta.shape[1:])}
         return self._array.map_blocks(

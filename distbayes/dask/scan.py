@@ -18,7 +18,7 @@ from ..core.data.schema import Schema, label_field, labelled_columns
 from ..core.data.values import value_type
 from ..core.reading.scan import ROW, Reader, Scan, Split
 from .cluster import n_tasks
-from .graph import DaskDataset, shared
+from .graph import KEEP_OBJECTS, DaskDataset, shared
 from .notices import warning_the_client
 from .progress import reports_to
 
@@ -47,7 +47,7 @@ class DaskScanSource(WritingSource):
         nodes, score = (shared(reader), shared(output)), warning_the_client(_score)
         scored = [dask.delayed(partial(score, part, features, keep))(*nodes) for part in parts]
         divisions = self._scan.row_bounds(parts)
-        with dask.config.set({"dataframe.convert-string": False}):  # which would turn any object into text
+        with dask.config.set(KEEP_OBJECTS):
             return dd.from_delayed(scored, _score(None, features, keep, reader, output), divisions, verify_meta=False)
 
     def write_parts(
