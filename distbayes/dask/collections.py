@@ -12,14 +12,14 @@ import pyarrow as pa
 
 from ..core.contracts.output import ArrayOutput, Output
 from ..core.contracts.source import Source
-from ..core.data.frames import column_names, label_name, select, types_of
+from ..core.data.frames import Table, column_names, label_name, select, types_of
 from ..core.data.schema import Schema
 from .datatypes import declared_type
-from .graph import KEEP_OBJECTS, DaskDataset, shared
+from .graph import DaskDataset, shared
 from .notices import warning_the_client
 from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position, require_fixed_order
 from .provenance import scan_behind
-from .results import as_partition
+from .results import as_partition, frame_of_blocks
 from .scan import DaskScanSource
 
 
@@ -79,9 +79,8 @@ class DaskArraySource(Source):
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
         if not isinstance(output, ArrayOutput):
-            with dask.config.set(KEEP_OBJECTS):
-                frame = dd.from_dask_array(self._array, columns=self.columns)
-            return DaskFrameSource(frame).map(output, features, keep)
+            tables = [dask.delayed(_as_table)(block) for block in self._array.to_delayed().ravel()]
+            return frame_of_blocks(output, tables, self._array.chunks[0])
         meta = output.allocate(0)
         axes = {"drop_axis": 1} if meta.ndim == 1 else {"chunks": (self._array.chunks[0], meta.shape[1:])}
         return self._array.map_blocks(
@@ -100,4 +99,8 @@ def _score_frame(part: pd.DataFrame, features: list[str], kept: list[Any], outpu
 
 
 def _score_block(block: np.ndarray, output: ArrayOutput) -> np.ndarray:
-    return output.to_numpy(select(block, column_names(block)[0]))
+    return output.to_numpy(_as_table(block))
+
+
+def _as_table(block: np.ndarray) -> Table:
+    return select(block, column_names(block)[0])

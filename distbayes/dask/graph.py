@@ -14,8 +14,6 @@ from ..core.data.schema import Schema
 from .cluster import require_same_version
 from .progress import reports_to
 
-KEEP_OBJECTS = {"dataframe.convert-string": False}  # a new DataFrame would turn any object into text
-
 _FAN_IN = 2  # a merge holds this many states at once, beside its result
 _MEMORY_HINT = "If the workers ran out of memory, lower max_table_size: each thread needs four times the tables."
 

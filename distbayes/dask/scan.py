@@ -18,7 +18,7 @@ from ..core.data.schema import Schema, label_field, labelled_columns
 from ..core.data.values import value_type
 from ..core.reading.scan import ROW, Reader, Scan, Split
 from .cluster import n_tasks
-from .graph import KEEP_OBJECTS, DaskDataset, shared
+from .graph import DaskDataset, shared
 from .notices import warning_the_client
 from .progress import reports_to
 
@@ -39,16 +39,14 @@ class DaskScanSource(WritingSource):
         return DaskDataset(schema, lambda aggregate: [dask.delayed(fold)(node, aggregate) for fold in folds], n_rows)
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
-        import dask.dataframe as dd  # slow to import, and fitting does without it
+        from .results import from_partitions  # which loads Dask's DataFrames, and fitting does without them
 
         reader = self._scan.reader([*features, *keep, ROW], output.schema.types_by(features))
         n_results = self._scan.n_rows * (len(output.fields) + len(keep))
         parts = self._scan.splits(max(self._n_tasks(), -(-n_results // _RESULTS_PER_PARTITION)))
         nodes, score = (shared(reader), shared(output)), warning_the_client(_score)
         scored = [dask.delayed(partial(score, part, features, keep))(*nodes) for part in parts]
-        divisions = self._scan.row_bounds(parts)
-        with dask.config.set(KEEP_OBJECTS):
-            return dd.from_delayed(scored, _score(None, features, keep, reader, output), divisions, verify_meta=False)
+        return from_partitions(scored, _score(None, features, keep, reader, output), self._scan.row_bounds(parts))
 
     def write_parts(
         self, writer: PartWriter, columns: list[str], fitted: Mapping[str, pa.DataType] | None

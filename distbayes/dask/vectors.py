@@ -4,7 +4,6 @@ from typing import Any
 
 import dask
 import dask.array as da
-import dask.dataframe as dd
 import numpy as np
 import pyarrow as pa
 
@@ -15,6 +14,7 @@ from ..core.data.schema import Schema
 from ..core.data.vectors import VECTORS, vector_table
 from .graph import DaskDataset, shared
 from .pairing import fold_by_position
+from .results import frame_of_blocks
 
 
 class DaskVectorSource(Source):
@@ -33,11 +33,10 @@ class DaskVectorSource(Source):
         return DaskDataset(schema, fold_by_position(self._tables(), lengths, features, label, weight))
 
     def map(self, output: Output, features: list[str], keep: list[str]) -> Any:
-        shipped = shared(output)
         if not isinstance(output, ArrayOutput):
-            frames = [shipped.to_pandas(table) for table in self._tables()]
-            return dd.from_delayed(frames, output.to_pandas(pa.table({})), verify_meta=False)
-        meta, blocks = output.allocate(0), zip(self._tables(), self._array.chunks[0], strict=True)
+            return frame_of_blocks(output, self._tables(), self._array.chunks[0])
+        shipped, meta = shared(output), output.allocate(0)
+        blocks = zip(self._tables(), self._array.chunks[0], strict=True)
         return da.concatenate(
             [da.from_delayed(shipped.to_numpy(table), (n, *meta.shape[1:]), meta=meta) for table, n in blocks]
         )
