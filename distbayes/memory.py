@@ -35,7 +35,10 @@ class MemorySource(Source):
         _refuse_keep(keep)
         table = select_to_score(self.data, features)
         if not isinstance(output, ArrayOutput):
-            return output.to_pandas(table)
+            import pandas as pd
+
+            parts = _in_threads(lambda rows: output.to_pandas(table[rows.start : rows.stop]), self._ranges(table))
+            return pd.concat(parts, ignore_index=True)
         out = output.allocate(table.shape[0])
         _in_threads(lambda rows: output.fill_rows(table, rows, out), self._ranges(table))
         return out

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from itertools import combinations
 
 import dask
+import dask.array as da
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -117,6 +118,19 @@ def test_reasons_are_the_largest_terms_with_their_values(engine):
         words = ["(missing)" if value is None else str(value).lower() for value in row]
         expected = [(TABLE.column_names[j], words[j], own[j]) for j in np.argsort(-own)[:3] if own[j] > 1e-9]
         assert [tuple(reason) for reason in given.reshape(3, 3) if not pd.isna(reason).all()] == expected
+
+
+@pytest.mark.parametrize("are_lengths_known", [True, False])
+def test_reasons_for_a_dask_array_of_text_and_numbers(are_lengths_known):
+    X = np.array(ROWS, object)
+    model, blocks = KDBClassifier().fit(X, TABLE["label"]), da.from_array(X, (70, -1))
+    found = model.reasons(blocks if are_lengths_known else blocks[da.ones(len(X), dtype=bool, chunks=70)]).compute()
+    pd.testing.assert_frame_equal(found if are_lengths_known else found.reset_index(drop=True), model.reasons(X))
+
+
+def test_threads_give_the_reasons_that_one_does():
+    model, many = KDBClassifier().fit(TABLE, "label"), TABLE.take(np.random.default_rng(0).integers(0, 200, 60_000))
+    pd.testing.assert_frame_equal(model.set_params(n_jobs=2).reasons(many), model.set_params(n_jobs=1).reasons(many))
 
 
 @pytest.mark.parametrize(
