@@ -105,11 +105,11 @@ class Curve:
     @property
     def roc_auc(self) -> float:
         heights = (self.true_positives[1:] + self.true_positives[:-1]) / 2
-        return float(_ratio(np.diff(self.false_positives) @ heights, self.negatives * self.positives))
+        return float(_ratio(_dot(np.diff(self.false_positives), heights), self.negatives * self.positives))
 
     @property
     def average_precision(self) -> float:
-        return float(np.diff(self.recall) @ self.precision[1:])
+        return float(_dot(np.diff(self.recall), self.precision[1:]))
 
     def columns(self) -> dict[str, np.ndarray]:
         total = self.negatives + self.positives
@@ -121,6 +121,11 @@ class Curve:
             "false_positive_rate": _ratio(self.false_positives, self.negatives),
             "lift": _ratio(self.precision, self.positives / total),
         }
+
+
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` would wake the linear algebra library's threads, which takes milliseconds on busy cores."""
+    return (left * right).sum()
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray | float) -> np.ndarray:
