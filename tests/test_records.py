@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from distbayes import KDBClassifier, MultinomialNB, NaiveBayesClassifier, WeightedKDBClassifier
+from distbayes.estimators.records import MANY_RECORDS, table_of_records
 
 from .awkward_columns import fitted_and_served, with_derived_columns
 from .helpers import dask_frame, environment, every_classifier, mixed_table
@@ -42,6 +43,16 @@ def test_every_method_takes_parsed_json(classifier):
         for given_, rows in ((records, slice(None)), (records[3], slice(3, 4)), ([], slice(0))):
             np.testing.assert_equal((found := np.asarray(method(given_))).shape, expected[rows].shape)
             assert found.ravel().tolist() == pytest.approx(expected[rows].ravel().tolist(), abs=1e-12)
+
+
+def test_a_long_list_is_read_by_columns_with_the_same_results(model):
+    many = pa.concat_tables([NEW] * 10)
+    for records in (as_json(many), many.to_pylist()):
+        assert table_of_records(records, model.model_.schema.features) is not None
+        np.testing.assert_array_equal(model.predict_proba(records), model.predict_proba(many))
+        pd.testing.assert_frame_equal(model.reasons(records), model.reasons(many))
+    with pytest.warns(UserWarning, match="none that names a feature"):
+        model.predict([*as_json(many), {"instances": 1}])
 
 
 def test_reasons_and_the_keys_to_keep(model):
@@ -85,12 +96,15 @@ def test_a_list_of_dicts_can_be_fitted_and_evaluated(model):
     assert fitted.score(NEW.to_pylist()) == model.score(NEW)
 
 
+@pytest.mark.filterwarnings("ignore:Column .* almost")
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(fitted_and_served(), st.sampled_from([None, "auto", 3]), st.sampled_from([2, None]))
 def test_values_get_the_codes_that_they_get_in_columns(tables, n_bins, max_categories):
     train, served = tables
     model = NaiveBayesClassifier(n_bins=n_bins, max_categories=max_categories).fit(train, np.arange(len(train)) % 2)
-    np.testing.assert_array_equal(model.predict_log_proba(served.to_pylist()), model.predict_log_proba(served))
+    for n_copies in (1, MANY_RECORDS):
+        expected = np.tile(model.predict_log_proba(served), (n_copies, 1))
+        np.testing.assert_array_equal(model.predict_log_proba(served.to_pylist() * n_copies), expected)
 
 
 def test_the_calendar_and_whole_numbers_of_weighted_kdb():
@@ -149,6 +163,8 @@ def test_spellings_of_one_value(value, type_, spellings):
     model = NaiveBayesClassifier(n_bins=None, handle_unknown="error")
     model.fit(pa.table({"x": pa.array([value, None], type_)}), ["it", "missing"])
     assert set(model.predict([{"x": spelling} for spelling in (value, *spellings)])) == {"it"}
+    for spelling in (value, *spellings):
+        assert set(model.predict([{"x": spelling}] * MANY_RECORDS)) == {"it"}
 
 
 @pytest.mark.parametrize(
@@ -172,6 +188,8 @@ def test_a_value_of_the_wrong_type_is_refused_by_its_key(model, key, value, want
         model.predict({key: value})
     with pytest.raises(ValueError, match=f"Key '{key}' of record 1 must be {wanted}"):
         model.explain([{}, {key: value}])
+    with pytest.raises(ValueError, match=f"Key '{key}' of record 600 must be {wanted}"):
+        model.predict([*as_json(TRAIN), {key: value}])
 
 
 @pytest.mark.parametrize("text", ["P1M", "P", "PT", "90", "P9999999999D"])
@@ -210,6 +228,7 @@ def test_columns_that_are_not_named_by_text():
     X = np.array([[0, 5], [1, 5]])
     numbered, unnamed = (NaiveBayesClassifier().fit(data, [0, 1]) for data in (pd.DataFrame(X, columns=[7, 3]), X))
     assert numbered.predict([{7: 1, 3: 5}, {"7": 1}, {7: 0}]).tolist() == [1, 1, 0]
+    assert numbered.predict([{7: 1, "3": 5}] * MANY_RECORDS).all()
     assert unnamed.predict([{"x0": 1}, {"x0": 0}]).tolist() == [1, 0]
 
 

@@ -8,7 +8,8 @@ from ..core.data.records import is_records
 from ..core.data.schema import as_names
 from ..core.predicting.predictions import Labels, Probabilities
 from ..memory import map_records
-from .inputs import features_of, require_named
+from .inputs import features_of, require_named, source_of
+from .records import table_of_records
 from .saving import Saving
 
 
@@ -43,6 +44,8 @@ class Predicting(Saving):
     def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
         kept = [] if keep is None else as_names(keep)
         if is_records(X):
+            if (table := table_of_records(X, output.schema.features)) is not None:
+                return source_of(table, self.n_jobs).map(output, table.column_names, kept)
             return map_records(output, self.model_.counts.encoding.for_records.reader.read(X), kept)
         source = self._source(X)
         if kept:
