@@ -13,7 +13,6 @@ from .spark import session
 from .timing import LOOPBACK
 
 EXTRAS = ["label", "weight", "group", "time"]  # the columns that are not features
-_N_PARTS = 4
 
 
 class Rows(NamedTuple):
@@ -29,14 +28,14 @@ class Rows(NamedTuple):
 class Forms:
     """Files are written to `folder` when they are first needed. Closing `engines` stops any that were started."""
 
-    def __init__(self, table, folder):
+    def __init__(self, table, folder, n_parts):
         self.table, self.folder, self.engines = table, folder, ExitStack()
-        self._part_rows = -(-len(table) // _N_PARTS)
+        self._part_rows = -(-len(table) // n_parts)  # in each file, partition or block
 
     def _written(self, suffix, write):
         (folder := self.folder / suffix).mkdir()
-        for part in range(_N_PARTS):
-            write(self.table.slice(part * self._part_rows, self._part_rows), folder / f"part-{part}.{suffix}")
+        for start in range(0, len(self.table), self._part_rows):
+            write(self.table.slice(start, self._part_rows), folder / f"part-{start:09}.{suffix}")
         return str(folder)
 
     @cached_property

@@ -101,11 +101,11 @@ def cells(interface, jobs, features):
             yield Time(name, interface, None, own, f"plain {plain}", taken[plain])
 
 
-def matrix(rows, interfaces, features, plain_type):
+def matrix(rows, interfaces, features, plain_type, n_parts=1):
     if any(name.startswith("weighted") for name in features):
         features = [*features, "weighted_fit"]
     with tempfile.TemporaryDirectory() as scratch:
-        forms = Forms(rows, Path(scratch))
+        forms = Forms(rows, Path(scratch), n_parts)
         for interface in interfaces:
             with forms.engines:
                 own = INTERFACES[interface](forms)
@@ -128,6 +128,7 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--label", default="class")
     parser.add_argument("--rows", type=int, default=300_000, help="to draw from the file")
+    parser.add_argument("--parts", type=int, default=4, help="files, partitions or blocks to put them in")
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--features", nargs="+", choices=LIKE_FIT + LIKE_PREDICT, default=LIKE_FIT + LIKE_PREDICT)
     parser.add_argument("--model", choices=PLAIN, default="NB", help="for the features that do not name weighted KDB")
@@ -135,7 +136,8 @@ def main():
     warnings.simplefilter("ignore")
     rows, plain_type = drawn(options.file, options.label, options.rows), PLAIN[options.model]
     list(matrix(rows[:1000], ["arrow"], options.features, plain_type))  # to load the kernels
-    print(table(list(matrix(rows, options.interfaces, options.features, plain_type)), with_targets=False))
+    results = matrix(rows, options.interfaces, options.features, plain_type, options.parts)
+    print(table(list(results), with_targets=False))
 
 
 if __name__ == "__main__":

@@ -33,9 +33,16 @@ class Result:
     target: float | None = None
 
     def cell(self, with_target):
-        amount = f"{self.seconds * 1e3:.3g} ms" if self.n_rows is None else f"{self.n_rows / self.seconds / 1e6:.3g}"
+        amount = (
+            f"{_short(self.seconds * 1e3)} ms" if self.n_rows is None else f"{self.n_rows / self.seconds / 1e6:.3g}"
+        )
         missed = f", **misses {self.target}x**" if with_target and self.target and self.missed else ""
-        return f"{float(f'{self.ratio:.3g}'):g}x ({amount}){missed}"
+        return f"{_short(self.ratio)}x ({amount}){missed}"
+
+
+def _short(number):
+    """Three digits, with no exponent for thousands."""
+    return f"{float(f'{number:.3g}'):g}"
 
 
 class Time(Result):
