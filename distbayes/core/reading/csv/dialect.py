@@ -4,6 +4,7 @@ import codecs
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -102,7 +103,7 @@ def read_head(sample: bytes, is_whole: bool, options: CsvOptions, connection: An
     start += _length_of_lines(sample[start:], options.skip_rows or 0)
     start = len(sample) - len(sample[start:].lstrip(b"\r\n"))
     lines = sample[start:] if is_whole else sample[start : max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1]
-    found = _sniff(lines, options, connection)
+    found = _sniff_usual_first(lines, options, connection)
 
     delimiter, quote, escape = (found[key].replace("(empty)", "") for key in ("Delimiter", "Quote", "Escape"))
     if options.quote is None:
@@ -147,6 +148,15 @@ def connect() -> Any:
     return duckdb.connect(config={"threads": 1, **no_downloads})
 
 
+def _sniff_usual_first(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]:
+    """DuckDB spends most of its time on trying ways to quote, so it is first told to expect the usual one."""
+    if options.quote is None and options.escape is None and _looks_usual(lines):
+        with suppress(ValueError):
+            if len((found := _sniff(lines, replace(options, quote='"', escape='"'), connection))["Columns"]) > 1:
+                return found
+    return _sniff(lines, options, connection)
+
+
 def _sniff(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]:
     """DuckDB's findings. It sees only a local copy of the lines, and takes every option as a parameter."""
     import duckdb
@@ -176,6 +186,13 @@ def _sniff(lines: bytes, options: CsvOptions, connection: Any) -> dict[str, Any]
         except duckdb.Error as error:
             reason = str(error).replace(str(path), "").partition("\n")[0]
             raise ValueError(f"its layout is not recognised ({reason}). Set its delimiter and quote") from None
+
+
+def _looks_usual(lines: bytes) -> bool:
+    """Whether the first line has one kind of delimiter, and nothing hints at escapes, single quotes or unquoted TSV."""
+    first = lines.partition(b"\n")[0]
+    has_hints = any(mark in lines for mark in (b"\\", b",'", b";'", b"|'", b"\t'", b"\n'"))
+    return sum(mark in first for mark in b",;|\t") == 1 and not has_hints and not (b"\t" in lines and b'"' in lines)
 
 
 def _length_of_lines(text: bytes, n_lines: int) -> int:
