@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 import distbayes
 from distbayes.spark import BayesModel, NaiveBayesClassifier
-from distbayes.spark.backend.datatypes import session_zone
+from distbayes.spark.backend.session import session_zone
 
 pytestmark = pytest.mark.oldest_spark
 

@@ -1,12 +1,9 @@
 """Between Spark's data types and Arrow's."""
 
 import inspect
-import re
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pyarrow as pa
-from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
 from ...core.data.values import value_type
@@ -16,17 +13,6 @@ _ZONE = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_type).pa
 
 def arrow_type(type_: Any) -> pa.DataType:
     return to_arrow_type(type_, **_ZONE)
-
-
-def session_zone(spark: SparkSession) -> str:
-    """The session's time zone as Arrow names it, or UTC if Arrow has no such zone."""
-    zone = spark.conf.get("spark.sql.session.timeZone")
-    if offset := re.fullmatch(r"(?:GMT|UTC|UT)?([+-])(\d\d?):?(\d\d)?", zone):
-        return f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}"
-    try:
-        return "UTC" if zone == "Etc/UTC" else ZoneInfo(zone).key
-    except (ZoneInfoNotFoundError, ValueError):
-        return "UTC"
 
 
 def spark_type(type_: pa.DataType) -> Any:

@@ -11,7 +11,7 @@ from ...core.reading.discovery import Paths
 from ...core.reading.files import File
 from ...core.reading.formats import open_csv, open_delta, open_parquet
 from .errors import plain_errors
-from .pieces import PIECE_BYTES, PIECES, Records, as_pieces, cached, fetch
+from .pieces import PIECE_BYTES, PIECES, RecordBatches, as_pieces, cached, fetch
 from .scan import SparkScanSource
 from .transport import Parcel
 
@@ -71,7 +71,7 @@ def map_on_executors(spark: SparkSession, function: Callable[[File], Any], files
     """The result of a function for each file, in order."""
     parcel = Parcel(spark, (function, files))
 
-    def call(records: Records) -> Records:
+    def call(records: RecordBatches) -> RecordBatches:
         own_function, own_files = parcel.open()
         for number in (number for batch in records for number in batch["id"].to_pylist()):
             yield from as_pieces(number, pickle.dumps(own_function(own_files[number])))

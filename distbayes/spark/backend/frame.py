@@ -12,8 +12,9 @@ from pyspark.sql.types import NumericType, StructField, StructType, TimestampTyp
 from ...core.data.batch import coalesced
 from ...core.data.values import value_type
 from .attributes import is_categorical
-from .datatypes import arrow_type, session_zone
-from .pieces import Records
+from .datatypes import arrow_type
+from .pieces import RecordBatches
+from .session import session_zone
 from .source import Compute, Reading, SparkSource
 
 _RESULTS = "_distbayes"
@@ -88,7 +89,7 @@ def as_source(dataset: Any) -> SparkSource:
 def _mapped(frame: DataFrame, function: Callable[..., pa.Array], type_: StructType) -> DataFrame:
     """Replace the last column, a struct, with a function of its fields."""
 
-    def replace(records: Records) -> Records:
+    def replace(records: RecordBatches) -> RecordBatches:
         for batch in records:
             yield batch.set_column(batch.num_columns - 1, _RESULTS, function(*batch[_RESULTS].flatten()))
 
@@ -109,5 +110,5 @@ def _is_naive(type_: pa.DataType) -> bool:
     return pa.types.is_date(type_) or (pa.types.is_timestamp(type_) and type_.tz is None)
 
 
-def _tables(names: list[str], records: Records) -> Iterator[pa.Table]:
+def _tables(names: list[str], records: RecordBatches) -> Iterator[pa.Table]:
     return coalesced(pa.table(batch.columns, names=names) for batch in records)

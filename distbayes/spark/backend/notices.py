@@ -6,7 +6,7 @@ from pyspark import AccumulatorParam, TaskContext
 from pyspark.sql import SparkSession
 
 from ...core.contracts.notices import Receiver
-from .transport import is_connect
+from .session import is_connect
 
 
 class _FirstWarning(AccumulatorParam):

@@ -14,7 +14,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-Records = Iterator[pa.RecordBatch]
+RecordBatches = Iterator[pa.RecordBatch]
 
 PIECES = "source int, piece int, pieces int, checksum long, data binary"
 _ARROW_PIECES = pa.schema({"source": "i4", "piece": "i4", "pieces": "i4", "checksum": "i8", "data": "binary"})
@@ -32,7 +32,7 @@ class Piece(NamedTuple):
     data: bytes
 
 
-def as_pieces(source: int, value: bytes) -> Records:
+def as_pieces(source: int, value: bytes) -> RecordBatches:
     checksum, starts = zlib.crc32(value), range(0, len(value), PIECE_BYTES)
     for first in range(0, len(starts), _PIECES_PER_BATCH):
         pieces = [
@@ -42,7 +42,7 @@ def as_pieces(source: int, value: bytes) -> Records:
         yield pa.record_batch(list(zip(*pieces, strict=True)), schema=_ARROW_PIECES)
 
 
-def values_in(records: Records) -> Iterator[bytes]:
+def values_in(records: RecordBatches) -> Iterator[bytes]:
     """On an executor, the values in a partition whose rows are grouped by source. One is held at a time."""
     rows = (row for batch in records for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
     return _joined(map(Piece._make, rows))

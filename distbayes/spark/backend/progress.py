@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from ...core.contracts.progress import Meter, is_watched, watch
-from .transport import is_connect
+from .session import is_connect
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from pyspark.sql.types import StructField, StructType
 
 from ...core.reading.scan import Scan
 from .datatypes import arrow_type, spark_type
-from .pieces import Records
+from .pieces import RecordBatches
+from .session import is_connect
 from .source import Compute, Reading, SparkSource
-from .transport import Parcel, is_connect
+from .transport import Parcel
 
 _ROWS_PER_TASK = 50_000_000  # beyond one task a core, so that dynamic allocation sees the work that is waiting
 _MAX_EXTRA_TASKS = 1000
@@ -50,7 +51,7 @@ class SparkScanSource(SparkSource):
         types = [arrow_type(field.dataType) for field in own]
         names = [f"_{i}" for i in range(len(own + fields))]
 
-        def score(records: Records) -> Records:
+        def score(records: RecordBatches) -> RecordBatches:
             for table in tables(records):
                 columns = [table[name].cast(type_, safe=False) for name, type_ in zip(kept, types, strict=True)]
                 yield from pa.table(columns + compute(table.select(inputs)), names=names).to_batches(10_000)
@@ -60,6 +61,6 @@ class SparkScanSource(SparkSource):
         return scored.select(*(F.col(name).alias(field.name) for name, field in zip(names, own + fields, strict=True)))
 
 
-def _tables(parcel: Parcel, records: Records) -> Iterator[pa.Table]:
+def _tables(parcel: Parcel, records: RecordBatches) -> Iterator[pa.Table]:
     reader, parts = parcel.open()
     return (table for batch in records for task in batch["id"].to_pylist() for table in reader.tables(parts[task]))

@@ -21,7 +21,7 @@ from ...core.data.vectors import VECTORS
 from .datatypes import arrow_type, spark_type
 from .errors import plain_errors
 from .notices import to_driver
-from .pieces import Records
+from .pieces import RecordBatches
 from .progress import watching
 from .reduce import SparkDataset
 from .staging import FrameDataset
@@ -36,7 +36,7 @@ class Reading:
     """A DataFrame, and how an executor turns one of its partitions into tables of the wanted columns."""
 
     frame: DataFrame
-    tables: Callable[[Records], Iterator[pa.Table]]
+    tables: Callable[[RecordBatches], Iterator[pa.Table]]
     schema: pa.Schema
     holds_rows: bool  # otherwise it only numbers the tasks, which read the rows themselves
 
@@ -107,7 +107,7 @@ class SparkSource(WritingSource):
         reading, parcel, receiver = self.read(columns, fitted), Parcel(self.spark, writer), to_driver(self.spark)
         schema, tables = reading.schema, reading.tables
 
-        def write(records: Records) -> Records:
+        def write(records: RecordBatches) -> RecordBatches:
             with warnings_to(receiver):
                 path = parcel.open()(schema, tables(records))
             yield pa.record_batch({"path": [path]})

@@ -20,7 +20,7 @@ from ...core.data.batch import Batch
 from ...core.data.schema import Schema
 from ...core.data.text import is_text
 from ...core.data.values import canonical
-from .pieces import PIECES, Records, as_pieces, cached, values_in
+from .pieces import PIECES, RecordBatches, as_pieces, cached, values_in
 from .reduce import SparkDataset, merged, state_as_pieces
 from .transport import Parcel
 
@@ -29,14 +29,14 @@ from .transport import Parcel
 class FrameDataset:
     schema: Schema
     frame: DataFrame
-    tables: Callable[[Records], Iterator[pa.Table]]  # of a partition
+    tables: Callable[[RecordBatches], Iterator[pa.Table]]  # of a partition
     batches: Callable[[Iterable[pa.Table]], Iterator[Batch]]
     label: str | None  # its column
 
     def aggregate(self, aggregate: Aggregate[State]) -> State:
         return self.read_from(self.frame, self.tables).aggregate(aggregate)
 
-    def read_from(self, frame: DataFrame, tables: Callable[[Records], Iterator[pa.Table]]) -> SparkDataset:
+    def read_from(self, frame: DataFrame, tables: Callable[[RecordBatches], Iterator[pa.Table]]) -> SparkDataset:
         batches = self.batches
         return SparkDataset(self.schema, frame, lambda records: batches(tables(records)))
 
@@ -59,7 +59,7 @@ class _StagedDataset:
         parcel = Parcel(original.frame.sparkSession, aggregate)
         tables, batches, label = original.tables, original.batches, original.label
 
-        def fold_and_copy(records: Records) -> Records:
+        def fold_and_copy(records: RecordBatches) -> RecordBatches:
             """The pieces of each table, under a negative source, and then those of the state."""
             opened = parcel.open()
             state = opened.empty()
@@ -102,6 +102,6 @@ def _packed(table: pa.Table) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _unpacked(records: Records) -> Iterator[pa.Table]:
+def _unpacked(records: RecordBatches) -> Iterator[pa.Table]:
     options = pa.ipc.IpcReadOptions(use_threads=False)
     return (pa.ipc.open_stream(value, options=options).read_all() for value in values_in(records))

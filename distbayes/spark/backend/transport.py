@@ -12,56 +12,50 @@ import pyspark
 from pyspark.sql import SparkSession
 
 from ...core.contracts.version import VersionStamp
+from .session import is_connect
 
 _INLINE_BYTES = 1 << 19
+_MAX_OPENED = 3  # the most that one task uses: a reader of files, an output and its model
+
 _writing = threading.Lock()  # CrossValidator fits in threads
-_opened: dict[str, Any] = {}  # on a worker, the last values opened, along with whatever they have derived
+_opened: dict[str, Any] = {}  # on a worker, by name. A model among them keeps its scorer from one task to the next.
 
 
 class Parcel:
-    """A value on its way to the executors, which each unpickle it once.
+    """A value on its way to the executors, whose workers each unpickle it once.
 
-    A large one goes as a file. A broadcast would pass through the JVM's heap, and Connect has none.
+    A small one travels inside the task, and a large one as a file. A broadcast would pass through the JVM's heap, and
+    Spark Connect has no broadcasts.
     """
 
     def __init__(self, spark: SparkSession, value: Any) -> None:
         data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        self._stamp, self._name = VersionStamp(), f"distbayes-{hashlib.sha256(data).hexdigest()}"
+        self._stamp = VersionStamp()  # makes a worker of another version refuse the parcel
+        self._name = f"distbayes-{hashlib.sha256(data).hexdigest()}"
         self._inline = data if len(data) <= _INLINE_BYTES else None
         if self._inline is None:
-            with _writing:
-                file = Path(_outbox().name, self._name)
-                if not file.exists():
-                    file.write_bytes(data)
-            if is_connect(spark):
-                spark.addArtifact(str(file), file=True)
-            else:
-                spark.sparkContext.addFile(file.as_uri())
+            _send_file(spark, self._name, data)
 
     def open(self) -> Any:
         if self._name not in _opened:
-            while len(_opened) > 2:
-                del _opened[next(iter(_opened))]
-            data = self._inline or Path(pyspark.SparkFiles.get(self._name)).read_bytes()
-            _opened[self._name] = pickle.loads(data)
+            while len(_opened) >= _MAX_OPENED:
+                del _opened[next(iter(_opened))]  # the oldest
+            _opened[self._name] = pickle.loads(self._inline or Path(pyspark.SparkFiles.get(self._name)).read_bytes())
         return _opened[self._name]
+
+
+def _send_file(spark: SparkSession, name: str, data: bytes) -> None:
+    with _writing:
+        file = Path(_outbox().name, name)
+        if not file.exists():
+            file.write_bytes(data)
+    if is_connect(spark):
+        spark.addArtifact(str(file), file=True)
+    else:
+        spark.sparkContext.addFile(file.as_uri())
 
 
 @cache
 def _outbox() -> tempfile.TemporaryDirectory[str]:
     """Spark serves a file for as long as the session lasts, so these stay until the process ends."""
     return tempfile.TemporaryDirectory(prefix="distbayes-")
-
-
-def is_connect(spark: SparkSession) -> bool:
-    """Spark has no public test of one session, but only a classic one has a context."""
-    try:
-        spark.sparkContext  # noqa: B018
-    except (AttributeError, NotImplementedError):
-        if pyspark.__version__.startswith("3."):
-            raise RuntimeError(
-                f"distbayes needs Spark 4.0 or later for Spark Connect, but this is {pyspark.__version__}. "
-                "Upgrade Spark, or use a classic session."
-            ) from None
-        return True
-    return False

@@ -17,9 +17,10 @@ from ...core.settings.declaration import Shapes, declarations
 from ...core.storage import model_file
 from ...core.updating.updates import rescored
 from ..backend.frame import as_source, column
-from ..backend.pieces import PIECES, Records, as_pieces, fetch
+from ..backend.pieces import PIECES, RecordBatches, as_pieces, fetch
+from ..backend.session import is_connect
 from ..backend.source import FeatureColumns, SparkSource
-from ..backend.transport import Parcel, is_connect
+from ..backend.transport import Parcel
 from ..backend.view import FittedView
 from .outputs import VECTORS, TransformColumns, is_numeric
 from .params import BayesParams, ParamsWriter, camel_case, declare_settings, plain
@@ -167,7 +168,7 @@ class _Writer(ParamsWriter):
     def saveImpl(self, path: str) -> None:
         parcel = Parcel(self.sparkSession, model_file.to_bytes(self.instance._model))
 
-        def emit(records: Records) -> Records:
+        def emit(records: RecordBatches) -> RecordBatches:
             return (piece for _ in records for piece in as_pieces(0, parcel.open()))
 
         pieces = self.sparkSession.range(1, numPartitions=1).mapInArrow(emit, PIECES)
