@@ -1,11 +1,14 @@
 """The benchmark's suites run, on a little data. Those that need Spark, a cluster or an extra peer are left out."""
 
+from itertools import product
+
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks import timing, workload
+from benchmarks import matrix, timing, workload
 from benchmarks.__main__ import SUITES
 from benchmarks.report import Speed, Time, geometric_means, table
+from distbayes import NaiveBayesClassifier
 
 from .helpers import mixed_table
 
@@ -33,3 +36,13 @@ def test_the_table_marks_what_misses_its_target():
 def test_runs_of_different_sizes_are_averaged_per_row():
     (mean,) = geometric_means([[Time("Fit", "A", 10**6, 1, "a read", 1)], [Time("Fit", "A", 10**7, 40, "a read", 10)]])
     assert mean.cell(with_target=False) == "2x (0.5)"
+
+
+def test_the_matrix_has_a_cell_for_each_feature_that_an_interface_offers(tmp_path):
+    pq.write_table(mixed_table(), tmp_path / "real.parquet")
+    rows, interfaces = matrix.drawn(tmp_path / "real.parquet", "label", 600), ["dicts", "csv", "dask-array"]
+    cells = matrix.matrix(
+        rows.drop(["day", "moment"]), interfaces, ["compare_time", "reasons"], NaiveBayesClassifier, 2
+    )
+    expected = {*product(["fit", "compare_time", "predict", "reasons"], interfaces)} - {("compare_time", "dask-array")}
+    assert {(cell.work, cell.model) for cell in cells} == expected
