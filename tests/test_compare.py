@@ -25,7 +25,7 @@ from distbayes.core.analysis.comparison import census, repeats
 from distbayes.core.analysis.comparison.figures import METRICS
 from distbayes.core.analysis.comparison.report import Comparison
 from distbayes.core.analysis.comparison.sharing import Request, SharedPass
-from distbayes.core.analysis.comparison.splits import ByHash, Timing
+from distbayes.core.analysis.comparison.splits import ByHash, TimeCounting
 from distbayes.core.data.batch import batches
 from distbayes.memory import MemoryDataset
 
@@ -41,7 +41,9 @@ QUICK = [NaiveBayesClassifier(), TANClassifier()]
 def splits(monkeypatch):
     """The split of each comparison."""
     seen, of = [], Comparison.of
-    monkeypatch.setattr(Comparison, "of", lambda validated, *rest: seen.append(validated.split) or of(validated, *rest))
+    monkeypatch.setattr(
+        Comparison, "of", lambda validated, *rest: seen.append(validated.splitter) or of(validated, *rest)
+    )
     return seen
 
 
@@ -267,7 +269,7 @@ def test_a_shared_pass_merges(a, b):
 
 def test_periods_are_even_past_the_exact_histogram():
     times = pa.table({"t": np.random.default_rng(0).permutation(60_000) * 10**6 + 17 * 10**14})
-    timing = Timing("t")
+    timing = TimeCounting("t")
     parts = (timing.fold(timing.empty(), next(batches(own, own["t"], None))) for own in cut_up(times, 25_000))
     sizes = np.bincount(timing.merge(*parts).period_starts(6).searchsorted(times["t"], side="right"))
     np.testing.assert_allclose(sizes, 10_000, atol=20)

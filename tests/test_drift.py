@@ -16,7 +16,7 @@ from distbayes.core.analysis.drift.references import references_of
 from distbayes.core.data.fingerprints import fingerprints
 from distbayes.core.data.values import canonical
 from distbayes.core.encoding.baselines import MAX_KNOWN
-from distbayes.core.updating.baselines import Extending
+from distbayes.core.updating.baselines import BaselineCounting
 
 from .core import test_merge_laws as laws
 from .helpers import ROOT, cut_up
@@ -167,7 +167,7 @@ def aggregates():
 
     return (
         laws.Laws(Observing(core.schema, references_of(core)), view_observed),
-        laws.Laws(Extending(core.counts.encoding.baselines), view_baselines),
+        laws.Laws(BaselineCounting(core.counts.encoding.baselines), view_baselines),
     )
 
 

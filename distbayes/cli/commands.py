@@ -198,9 +198,10 @@ def export(
     storage_options: StorageOptions = None,
 ) -> None:
     """Write a model as one ONNX graph, which takes raw columns and runs without Python."""
-    from .export import export_onnx
+    from . import jobs
 
-    export_onnx(model, output, missing_text, overwrite, Run(storage_options=storage_options))
+    run = Run(storage_options=storage_options)
+    jobs.export(model, missing_text, jobs.ModelOutput(output, overwrite, run), run)
 
 
 @app.command()

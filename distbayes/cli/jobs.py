@@ -111,3 +111,10 @@ def update(
     after = estimator._model.counts
     change = f"from {before.totals.rows:,} rows to {after.totals.rows:,}" if steps else "the settings"
     print(f"Updated {change}: {printable(output.url)}")
+
+
+def export(model_file: str, missing_text: str, output: ModelOutput, run: Run) -> None:
+    estimator = load(model_file, storage_options=run.storage)
+    output.check([model_file])
+    estimator.to_onnx(output.url, missing_text=missing_text, storage_options=run.storage)
+    print(f"Exported {estimator.model_type.kind} with {estimator.n_features_in_:,} inputs: {printable(output.url)}")

@@ -41,7 +41,7 @@ class Run:
     engine: Annotated[Literal["dask", "spark"], _engine("Dask, the default, runs on local threads.")] = "dask"
     scheduler: Annotated[str | None, _engine("Run on this Dask cluster.", metavar="ADDRESS")] = None
     table: Annotated[bool, _engine("On Spark, DATA is a catalog table.", "--table")] = False
-    direct: Annotated[bool, typer.Option("--direct", hidden=True)] = False  # every path is read directly
+    direct: Annotated[bool, typer.Option("--direct", hidden=True)] = False  # does nothing; old scripts pass it
     quiet: Annotated[bool, option("Show no progress.", "--quiet", "-q")] = False
 
     def __post_init__(self) -> None:

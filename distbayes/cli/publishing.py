@@ -192,9 +192,8 @@ class RemoteFolder(Publisher):
     def _locked(self) -> Iterator[None]:
         lock = self._target.child(_LOCK).path
         try:
-            self._filesystem.pipe_file(
-                lock, self._id.encode(), mode="create"
-            )  # a conditional write, where there is one
+            # This is a conditional write, on the stores that have one.
+            self._filesystem.pipe_file(lock, self._id.encode(), mode="create")
         except FileExistsError:
             raise FileExistsError(
                 f"another command is publishing there. If none is, one was killed: delete {lock!r}"

@@ -17,7 +17,13 @@ from ..core.data.schema import Schema
 from .datatypes import declared_type
 from .graph import DaskDataset, shared
 from .notices import warning_the_client
-from .pairing import AS_THEY_ARE, UNMERGED, fold_by_partition, fold_by_position, require_fixed_order
+from .pairing import (
+    NO_PARTITION_MERGING,
+    UNCHECKED_PARTITIONS,
+    fold_by_partition,
+    fold_by_position,
+    require_fixed_order,
+)
 from .provenance import scan_behind
 from .results import as_partition, frame_of_blocks
 from .scan import DaskScanSource
@@ -50,7 +56,7 @@ class DaskFrameSource(Source):
             return replace(DaskScanSource(scan).labelled(features, label, weight, None), schema=schema)
         if not all(isinstance(given, str | dd.Series | None) for given in (label, weight)):
             require_fixed_order(frame, "X")
-            with dask.config.set(UNMERGED):
+            with dask.config.set(NO_PARTITION_MERGING):
                 return DaskDataset(schema, fold_by_position(frame.to_delayed(), None, features, label, weight))
         return DaskDataset(schema, fold_by_partition(frame, features, label, weight))
 
@@ -59,7 +65,7 @@ class DaskFrameSource(Source):
         empty = dd.utils.make_meta(frame)
         meta = as_partition(output.to_pandas(pa.table({})), empty[kept])
         return frame.map_partitions(
-            warning_the_client(_score_frame), features, kept, shared(output), meta=meta, **AS_THEY_ARE
+            warning_the_client(_score_frame), features, kept, shared(output), meta=meta, **UNCHECKED_PARTITIONS
         )
 
 

@@ -18,8 +18,8 @@ from .ordering import keeps_order
 
 PartialStates = Callable[[Delayed], list[Delayed]]
 
-AS_THEY_ARE = {"enforce_metadata": False, "align_dataframes": False}
-UNMERGED = {"optimization.tune.active": False}  # Dask would merge each collection's partitions in its own way
+UNCHECKED_PARTITIONS = {"enforce_metadata": False, "align_dataframes": False}
+NO_PARTITION_MERGING = {"optimization.tune.active": False}  # Dask would merge each collection's in its own way
 _REMEDY = "Put them in one DataFrame and pass the column's name."
 _MISALIGNED = "X and {} are partitioned or indexed differently. " + _REMEDY
 
@@ -32,10 +32,10 @@ def fold_by_partition(frame: dd.DataFrame, features: list[str], label: Any, weig
             raise ValueError(_MISALIGNED.format(role))
 
     def partial_states(aggregate: Delayed) -> list[Delayed]:
-        with dask.config.set(UNMERGED if series else {}):
+        with dask.config.set(NO_PARTITION_MERGING if series else {}):
             # `map_partitions` fuses with the read, so a partition never outlives its task.
             arguments = frame, features, label, weight, aggregate
-            boxes = dd.map_partitions(_fold_boxed, *arguments, meta=(None, object), **AS_THEY_ARE)
+            boxes = dd.map_partitions(_fold_boxed, *arguments, meta=(None, object), **UNCHECKED_PARTITIONS)
             return [dask.delayed(_unbox)(box) for box in boxes.to_delayed()]
 
     return partial_states
@@ -68,7 +68,7 @@ def _split(given: Any, lengths: tuple[int, ...], role: str) -> list[Any]:
         return [given] * len(lengths)
     if dask.is_dask_collection(given):
         require_fixed_order(given, role)
-        with dask.config.set(UNMERGED):
+        with dask.config.set(NO_PARTITION_MERGING):
             parts = list(given.to_delayed())
         own = given.chunks[0] if isinstance(given, da.Array) and not np.isnan(given.shape[0]) else _lengths(parts)
     else:

@@ -13,14 +13,14 @@ from dask.delayed import Delayed
 
 from ..core.contracts.output import Output
 from ..core.data.frames import Table
+from ..core.predicting.kept import refuse_clashes
 from .graph import shared
 from .notices import warning_the_client
 
 
 def as_partition(results: pd.DataFrame | pd.Series, kept: pd.DataFrame) -> pd.DataFrame | pd.Series:
     """`kept` supplies the index, and any columns to go before the results."""
-    if clashes := [name for name in (results if results.ndim == 2 else [results.name]) if name in kept.columns]:
-        raise ValueError(f"Cannot keep {clashes[0]!r}: a column of the result has that name. Rename it first.")
+    refuse_clashes(kept.columns, results.columns if results.ndim == 2 else [results.name])
     results.index = kept.index
     return pd.concat([kept, results], axis=1) if len(kept.columns) else results
 

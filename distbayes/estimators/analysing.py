@@ -1,5 +1,6 @@
 """Explaining a fitted estimator's predictions, and measuring them."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -9,9 +10,9 @@ from ..core.contracts.aggregate import Dataset
 from ..core.contracts.output import Output
 from ..core.data.frames import is_pandas, select
 from ..core.data.records import is_records
-from ..core.data.schema import as_names
 from ..core.learning.priors import class_index
 from ..core.predicting.explanations import Explanations
+from ..core.predicting.kept import names_to_keep, refuse_clashes
 from ..core.predicting.reasons import Reasons
 from ..core.predicting.wording import without_views
 from ..display.progress import showing
@@ -39,7 +40,7 @@ class Analysing(Predicting):
         keep : list of str, optional
             Columns of ``X`` to put first. If one is a feature, its term is named ``"NAME (term)"``.
         """
-        kept = [] if keep is None else as_names(keep)
+        kept = names_to_keep(keep)
         return self._frame_of(Explanations(self._model, self._class_to_explain(toward), tuple(kept)), X, kept)
 
     def reasons(self, X: Any, top: int = 3, *, toward: Any = None, keep: list[str] | None = None) -> Any:
@@ -59,7 +60,7 @@ class Analysing(Predicting):
             Columns of ``X`` to put first.
         """
         output = Reasons(self._model, self._class_to_explain(toward), top)
-        return self._frame_of(output, X, [] if keep is None else as_names(keep))
+        return self._frame_of(output, X, names_to_keep(keep))
 
     def _class_to_explain(self, label: Any) -> int | None:
         return None if label is None else class_index(label, self._model.counts.classes, "toward")
@@ -73,9 +74,7 @@ class Analysing(Predicting):
         if not isinstance(source := self._source(X), MemorySource):
             return self._map(output, source, kept)
         require_named(source, kept, "keep")
-        if clashes := set(kept) & set(output.fields.names):
-            raise ValueError(f"Cannot keep {clashes.pop()!r}: a column of the result has that name. Rename it first.")
-        results = pd.DataFrame(self._map(output, source, None), columns=output.fields.names, copy=False)
+        results = self._results_in_memory(output, source, kept)
         rows = X if is_pandas(X) else source.data
         if is_pandas(rows):
             results.index, kept_columns = rows.index, rows.iloc[:, [*map(source.columns.index, kept)]]
@@ -84,6 +83,19 @@ class Analysing(Predicting):
                 types_mapper=pd.ArrowDtype
             )
         return pd.concat([kept_columns, results], axis=1) if kept else results
+
+    def _frame_of_records(self, output: Output, X: Any, kept: list[str]) -> Any:
+        results = self._results_in_memory(output, X, kept)
+        for position, name in enumerate(kept):
+            results.insert(position, name, [record.get(name) for record in ([X] if isinstance(X, Mapping) else X)])
+        return results
+
+    def _results_in_memory(self, output: Output, X: Any, kept: list[str]) -> Any:
+        """As a frame, to which the `kept` columns are yet to be added."""
+        import pandas as pd
+
+        refuse_clashes(kept, output.fields.names)
+        return pd.DataFrame(self._map(output, X, None), columns=output.fields.names, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label, in one pass. Takes what `fit` takes."""

@@ -54,7 +54,8 @@ class BayesClassifier(Analysing, ClassifierMixin, BaseEstimator):
         return dataset_of(self._training_source(X), y, sample_weight, type(self).__name__, exclude=settings.exclude)
 
     def _to_update(self, model: Model) -> Model:
-        return updates.with_settings(model, updates.require_followable(model, self._settings()))
+        """The model under this estimator's present settings, or an error if they differ in a way that needs a refit."""
+        return updates.with_settings(model, updates.settings_for_update(model, self._settings()))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from raw columns. If this fails, the estimator stays as it was.

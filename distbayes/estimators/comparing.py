@@ -101,9 +101,8 @@ def compare(
     validation = CrossValidation(candidates, folds, parse_size(max_memory), effective_n_jobs(n_jobs or -1))
     with showing(progress), at_most(validation.n_threads):
         if key is None:
-            validated = validation.at_random(
-                rows := dataset_of(source.select(features), label, sample_weight, "compare")
-            )
+            rows = dataset_of(source.select(features), label, sample_weight, "compare")
+            validated = validation.at_random(rows)
         else:
             role, by_key = ("time", validation.by_time) if groups is None else ("groups", validation.by_groups)
             rows, keys = _with_key(source.select(features), label, sample_weight, key, role)

@@ -1,11 +1,10 @@
 """Predicting with a fitted estimator."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..core.contracts.output import Output
 from ..core.data.records import is_records
-from ..core.data.schema import as_names
+from ..core.predicting.kept import names_to_keep
 from ..core.predicting.predictions import Labels, Probabilities
 from ..memory import map_records
 from .inputs import features_of, require_named, source_of
@@ -30,19 +29,8 @@ class Predicting(Saving):
         """The logarithms of `predict_proba`, which stay finite where it underflows."""
         return self._map(Probabilities(self._model, logarithms=True), X, keep)
 
-    def _frame_of_records(self, output: Output, X: Any, kept: list[str]) -> Any:
-        """The results as a frame, after the values of the `kept` keys."""
-        import pandas as pd
-
-        results = pd.DataFrame(self._map(output, X, None), columns=output.fields.names, copy=False)
-        if clashes := set(kept) & set(results.columns):
-            raise ValueError(f"Cannot keep {clashes.pop()!r}: a column of the result has that name. Rename it first.")
-        for position, name in enumerate(kept):
-            results.insert(position, name, [record.get(name) for record in ([X] if isinstance(X, Mapping) else X)])
-        return results
-
     def _map(self, output: Output, X: Any, keep: list[str] | None) -> Any:
-        kept = [] if keep is None else as_names(keep)
+        kept = names_to_keep(keep)
         if is_records(X):
             if (table := table_of_records(X, output.schema.features)) is not None:
                 return source_of(table, self.n_jobs).map(output, table.column_names, kept)

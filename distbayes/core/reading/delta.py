@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from .commits import DELTA_LOG, has_marker
 from .discovery import Listing, Location
-from .files import File
+from .files import File, Keys
 from .parquet.format import Parquet
 from .reader import Contents
 
@@ -119,19 +119,21 @@ def snapshot(location: Location, version: int | None) -> tuple[Delta, Listing]:
         raise ValueError(f"The Delta table {location.path!r} has no rows.")
 
     actions = actions.sort_by([("modification_time", "ascending"), ("path", "ascending")])
-    partition = actions["partition"].combine_chunks() if "partition" in actions.column_names else None
-    keys = (
-        {}
-        if partition is None
-        else {f.name: partition.field(f.name).cast(pa.string()).to_pylist() for f in partition.type}
-    )
+    paths, sizes = actions["path"].to_pylist(), actions["size_bytes"].to_pylist()
     files = [
-        replace(location.file(f"{location.path}/{unquote(path)}", {"size": size}), keys={k: keys[k][i] for k in keys})
-        for i, (path, size) in enumerate(
-            zip(actions["path"].to_pylist(), actions["size_bytes"].to_pylist(), strict=True)
-        )
+        replace(location.file(f"{location.path}/{unquote(path)}", {"size": size}), keys=keys)
+        for path, size, keys in zip(paths, sizes, _partition_keys(actions), strict=True)
     ]
     return Delta(schema, kept), Listing(files, {})
+
+
+def _partition_keys(actions: pa.Table) -> list[Keys]:
+    """Each file's partition values, as text."""
+    if "partition" not in actions.column_names:
+        return [{} for _ in range(len(actions))]
+    values = actions["partition"].combine_chunks()
+    texts = {field.name: values.field(field.name).cast(pa.string()).to_pylist() for field in values.type}
+    return [{name: own[row] for name, own in texts.items()} for row in range(len(actions))]
 
 
 def _log_files(location: Location, version: int | None) -> list[str]:

@@ -35,19 +35,19 @@ def csv_writer(file: IO[bytes], schema: pa.Schema) -> Iterator[WriteTable]:
     file.write(csv_header(schema.names))
 
     def write(table: pa.Table) -> None:
-        columns = [_inert(name, column) for name, column in zip(table.column_names, table.columns, strict=True)]
+        columns = [*map(_without_formulas, table.column_names, table.columns)]
         csv.write_csv(pa.table(columns, names=table.column_names), file, csv.WriteOptions(include_header=False))
 
     yield write
 
 
 def csv_header(names: list[str]) -> bytes:
-    inert = _inert("", pa.array(names)).to_pylist()
-    csv.write_csv(pa.table([pa.nulls(0)] * len(names), names=inert), line := io.BytesIO())
+    safe = _without_formulas("", pa.array(names)).to_pylist()
+    csv.write_csv(pa.table([pa.nulls(0)] * len(names), names=safe), line := io.BytesIO())
     return line.getvalue()
 
 
-def _inert(name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _without_formulas(name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Text that would start a formula gets an apostrophe, which tells a spreadsheet that it is text."""
     if not is_text(column.type):
         return column

@@ -15,7 +15,7 @@ Baselines = Mapping[int, Baseline]
 
 
 @dataclass(frozen=True, eq=False)
-class Extending:
+class BaselineCounting:
     """The state has the cuts and the known values of `baselines`, and the weights of the new rows alone."""
 
     baselines: Baselines
@@ -34,13 +34,13 @@ class Extending:
 
 def with_rows(model: Fitted) -> Learner[Fitted]:
     old = model.counts.encoding.baselines
-    grown, new = yield from together(model.with_rows(), state_of(Extending(old)))
+    grown, new = yield from together(model.with_rows(), state_of(BaselineCounting(old)))
     return _with_baselines(grown, _of_both(old, new))
 
 
 def without_rows(model: Fitted) -> Learner[Fitted]:
     old = model.counts.encoding.baselines
-    fewer, removed = yield from together(model.without_rows(), state_of(Extending(old)))
+    fewer, removed = yield from together(model.without_rows(), state_of(BaselineCounting(old)))
     return model if fewer is model else _with_baselines(fewer, {j: old[j].minus(removed[j]) for j in old})
 
 

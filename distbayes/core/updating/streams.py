@@ -6,7 +6,7 @@ would pass the limits of `KeptRows` is the last to refit, and the rows are then 
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 from ..contracts.aggregate import Aggregate, Dataset, State, fold_all
 from ..contracts.served import served
@@ -22,25 +22,30 @@ from .updates import Fitted, added, forgotten, merged, outgrown, require_mergeab
 _GROWTH = 1.25  # between fresh fits, which together then cost five times the last one
 
 
+class Gathered(NamedTuple):
+    rows: KeptRows | None  # None once they pass the limits
+    n_unlabelled: int
+
+
 @dataclass(frozen=True)
 class Gathering:
-    """The state is the rows themselves, or None once they pass the limits, and the number that had no label."""
+    """Collects the rows themselves."""
 
-    def empty(self) -> tuple[KeptRows | None, int]:
-        return KeptRows(), 0
+    def empty(self) -> Gathered:
+        return Gathered(KeptRows(), 0)
 
-    def fold(self, state: tuple[KeptRows | None, int], batch: Batch) -> tuple[KeptRows | None, int]:
-        rows, unlabelled = state
-        return None if rows is None else rows.plus([batch]), unlabelled + batch.totals.unlabelled
+    def fold(self, state: Gathered, batch: Batch) -> Gathered:
+        rows = None if state.rows is None else state.rows.plus([batch])
+        return Gathered(rows, state.n_unlabelled + batch.totals.unlabelled)
 
-    def merge(self, left: Any, right: Any) -> tuple[KeptRows | None, int]:
-        has_overflowed = left[0] is None or right[0] is None
-        return None if has_overflowed else left[0].plus(right[0].parts), left[1] + right[1]
+    def merge(self, left: Gathered, right: Gathered) -> Gathered:
+        rows = None if left.rows is None or right.rows is None else left.rows.plus(right.rows.parts)
+        return Gathered(rows, left.n_unlabelled + right.n_unlabelled)
 
 
 @dataclass(frozen=True)
 class _Rows:
-    """Kept rows as a data set, perhaps followed by `more`."""
+    """Kept rows as a data set, perhaps taken_up by `more`."""
 
     schema: Schema
     kept: KeptRows

@@ -52,19 +52,19 @@ def _same(left: Any, right: Any) -> bool:
     return left is right or np.array_equal(np.asarray(left, object), np.asarray(right, object))
 
 
-def require_followable(model: Model, settings: Settings) -> dict[str, Any]:
+def settings_for_update(model: Model, settings: Settings) -> dict[str, Any]:
     """The values of the settings that an update takes up, or an error if any other is not as it was fitted."""
-    followed = {}
+    taken_up = {}
     for name, declaration in declarations(model.settings_type).items():
         value, first = getattr(settings, name), getattr(model.settings, name)
         if declaration.shapes is Shapes.SCORES or declaration.is_limit:
-            followed[name] = value
+            taken_up[name] = value
         elif not _same(value, first):
             raise ValueError(
                 f"An update cannot change {name} from {first!r} to {value!r}, since that shapes the "
                 f"{declaration.shapes.value}. Set it back, or call fit."
             )
-    return followed
+    return taken_up
 
 
 def added(model: Fitted, data: Dataset) -> Fitted:

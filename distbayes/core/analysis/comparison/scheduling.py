@@ -9,7 +9,7 @@ from typing import Any
 
 from ...contracts.aggregate import Learner
 from .sharing import PassPlan, Request, SharedPass, size_of
-from .splits import Blocks, Split
+from .splits import Blocks, Splitter
 
 _SPARE = 1 / 16  # of the budget is always open to a pass, since the evaluations that release tables need a little
 
@@ -37,7 +37,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Scheduler:
-    split: Split
+    splitter: Splitter
     budget: int
     n_threads: int
 
@@ -54,7 +54,7 @@ class Scheduler:
         requests = [job.request for job in waiting if job.request]
         plan = PassPlan(requests)
         budget = max(self.budget - sum(job.n_bytes for job in jobs), self.budget * _SPARE)
-        answers = plan.answers((yield SharedPass(self.split, plan.parts, budget, plan.positions_for(requests[0]))))
+        answers = plan.answers((yield SharedPass(self.splitter, plan.parts, budget, plan.positions_for(requests[0]))))
         for i, job in enumerate(waiting):
             if job.is_optional and i not in answers:
                 job.give_up()

@@ -12,7 +12,7 @@ import pyarrow as pa
 from ...contracts.aggregate import Aggregate, Joined, merge_all, unjoined
 from ...data.batch import Batch, rows_of, width_of
 from ...encoding.encoding import Encoding
-from .splits import Blocks, Split
+from .splits import Blocks, Splitter
 
 
 class Request(NamedTuple):
@@ -39,7 +39,7 @@ class SharedPass:
     Which are put off may depend on the engine, but the states of the others do not.
     """
 
-    split: Split
+    splitter: Splitter
     parts: list[Request]
     budget: float
     essential: frozenset[int]  # the positions of the parts that are never put off, so that every pass gets somewhere
@@ -57,7 +57,7 @@ class SharedPass:
     def fold(self, states: Parts, batch: Batch) -> Parts:
         if not len(batch):
             return states
-        by_block = _RowsByBlock(batch, self.split)
+        by_block = _RowsByBlock(batch, self.splitter)
         for blocks, positions in self._parts_by_blocks.items():
             is_wanted = not all(_is_put_off(states, position) for position in positions)
             if not is_wanted or not len(rows := by_block.rows_in(blocks)):
@@ -90,10 +90,10 @@ class SharedPass:
 class _RowsByBlock:
     """A batch sorted by block, twice over. The blocks of every fold are then one slice, which costs no copy."""
 
-    def __init__(self, batch: Batch, split: Split) -> None:
-        blocks = split.blocks_of(batch).astype(np.uint8)
-        order, self._n_blocks = np.tile(np.argsort(blocks, kind="stable"), 2), split.n_blocks
-        self._starts = np.cumsum([0, *np.tile(np.bincount(blocks, minlength=split.n_blocks), 2)])
+    def __init__(self, batch: Batch, splitter: Splitter) -> None:
+        blocks = splitter.blocks_of(batch).astype(np.uint8)
+        order, self._n_blocks = np.tile(np.argsort(blocks, kind="stable"), 2), splitter.n_blocks
+        self._starts = np.cumsum([0, *np.tile(np.bincount(blocks, minlength=splitter.n_blocks), 2)])
         features = batch.features
         self._features = features[order] if isinstance(features, np.ndarray) else [own.take(order) for own in features]
         self._labels, self._label_type = batch.labels.take(order), batch.label_type

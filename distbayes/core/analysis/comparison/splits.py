@@ -22,7 +22,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Split(ABC):
+class Splitter(ABC):
     n_blocks: int
 
     @abstractmethod
@@ -39,7 +39,7 @@ class Split(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Whole(Split):
+class Whole(Splitter):
     n_blocks: int = 1
 
     def blocks_of(self, batch: Batch) -> np.ndarray:
@@ -53,7 +53,7 @@ def row_fingerprints(batch: Batch, columns: tuple[int, ...]) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class ByHash(Split):
+class ByHash(Splitter):
     """Rows that agree in some columns share a block. With many distinct keys, the blocks come out even."""
 
     columns: tuple[int, ...]
@@ -63,7 +63,7 @@ class ByHash(Split):
 
 
 @dataclass(frozen=True, eq=False)
-class ByTable(Split):
+class ByTable(Splitter):
     """As `ByHash`, for keys that are few enough to be given their blocks one by one."""
 
     columns: tuple[int, ...]
@@ -75,7 +75,7 @@ class ByTable(Split):
 
 
 @dataclass(frozen=True, eq=False)
-class ByColumn(Split):
+class ByColumn(Splitter):
     """The rows hold their own blocks."""
 
     column: int
@@ -85,7 +85,7 @@ class ByColumn(Split):
 
 
 @dataclass(frozen=True, eq=False)
-class ByTime(Split):
+class ByTime(Splitter):
     """The blocks are periods. Each but the first is tested on a fit of all those before it."""
 
     column: int
@@ -116,7 +116,7 @@ class Times:
 
 
 @dataclass(frozen=True)
-class Timing:
+class TimeCounting:
     """Counts the rows at each time, which is their only feature."""
 
     name: str

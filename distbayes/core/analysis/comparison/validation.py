@@ -20,7 +20,7 @@ from .figures import FoldFigures, figures_of
 from .repeats import DealtRows, repeats_are_natural
 from .scheduling import Job, Scheduler
 from .sharing import Request
-from .splits import Blocks, ByColumn, ByHash, ByTable, ByTime, Fold, Split, Timing, Whole
+from .splits import Blocks, ByColumn, ByHash, ByTable, ByTime, Fold, Splitter, TimeCounting, Whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Candidate:
 
 class Validated(NamedTuple):
     method: str  # how the folds were made, in words
-    split: Split
+    splitter: Splitter
     figures: list[list[FoldFigures]]  # by candidate and fold
     models: list[Model | None]  # each candidate fitted on all rows, where that came with no further pass
 
@@ -82,32 +82,34 @@ class CrossValidation:
         if not repeats_are_natural(rows, columns):
             return run(data, self._validating(schema, self._balanced(rows, columns, "distinct rows"), method))
         self._require_enough(rows.copies.sum(), "rows")
-        split = ByColumn(self.n_folds, column=len(columns))
-        return run(DealtRows.of(schema, rows, self.n_folds), self._validating(schema, split, "at random", refit=False))
+        splitter = ByColumn(self.n_folds, column=len(columns))
+        return run(
+            DealtRows.of(schema, rows, self.n_folds), self._validating(schema, splitter, "at random", refit=False)
+        )
 
     def by_groups(self, data: Dataset, keys: Dataset) -> Validated:
         name, column = data.schema.names[-1], len(data.schema.names) - 1
         census = keys.aggregate(CensusTaking(columns=(0,)))
         check_rows(census.totals, data.schema.label.name, "compare on")
-        split: Split = ByHash(self.n_folds, (column,))
+        splitter: Splitter = ByHash(self.n_folds, (column,))
         if census.distinct is not None:
-            split = replace(self._balanced(census.distinct, (0,), f"values of {name!r}"), columns=(column,))
-        return run(data, self._validating(data.schema, split, f"by groups of {name}"))
+            splitter = replace(self._balanced(census.distinct, (0,), f"values of {name!r}"), columns=(column,))
+        return run(data, self._validating(data.schema, splitter, f"by groups of {name}"))
 
     def by_time(self, data: Dataset, keys: Dataset) -> Validated:
         name, column = data.schema.names[-1], len(data.schema.names) - 1
-        times = keys.aggregate(Timing(name))
+        times = keys.aggregate(TimeCounting(name))
         check_rows(times.totals, data.schema.label.name, "compare on")
         if not len(starts := times.period_starts(self.n_folds + 1)):
             raise ValueError(f"Column {name!r} holds a single time, so there is no past to train on.")
-        split = ByTime(len(starts) + 1, column, starts)
-        return run(data, self._validating(data.schema, split, f"by {name}, each trained on all earlier rows"))
+        splitter = ByTime(len(starts) + 1, column, starts)
+        return run(data, self._validating(data.schema, splitter, f"by {name}, each trained on all earlier rows"))
 
     def fitted(self, candidate: Candidate, data: Dataset) -> Model:
         """The candidate, fitted on all the rows."""
-        split = Whole()
-        job = Job(candidate.fit(data.schema, split.all_blocks))
-        run(data, Scheduler(split, self.budget, self.n_threads).run([job]))
+        splitter = Whole()
+        job = Job(candidate.fit(data.schema, splitter.all_blocks))
+        run(data, Scheduler(splitter, self.budget, self.n_threads).run([job]))
         return job.result
 
     def _balanced(self, rows: DistinctRows, columns: tuple[int, ...], what: str) -> ByTable:
@@ -119,14 +121,14 @@ class CrossValidation:
         if number < self.n_folds:
             raise ValueError(f"There are only {number} {what}, too few for {self.n_folds} folds. Ask for fewer folds.")
 
-    def _validating(self, schema: Schema, split: Split, method: str, refit: bool = True) -> Learner[Validated]:
+    def _validating(self, schema: Schema, splitter: Splitter, method: str, refit: bool = True) -> Learner[Validated]:
         """With `refit`, every candidate is also fitted on all rows, so that the winner needs no passes of its own."""
-        by_fold = [[Job(own.validate(schema, fold)) for own in self.candidates] for fold in split.folds]
-        finals = [Job(own.fit(schema, split.all_blocks), is_optional=True) for own in self.candidates]
+        by_fold = [[Job(own.validate(schema, fold)) for own in self.candidates] for fold in splitter.folds]
+        finals = [Job(own.fit(schema, splitter.all_blocks), is_optional=True) for own in self.candidates]
         jobs = [job for own in by_fold for job in own] + finals * refit
-        yield from Scheduler(split, self.budget, self.n_threads).run(jobs)
+        yield from Scheduler(splitter, self.budget, self.n_threads).run(jobs)
         figures = [[job.result for job in own] for own in zip(*by_fold, strict=True)]
-        return Validated(method, split, figures, [job.result for job in finals])
+        return Validated(method, splitter, figures, [job.result for job in finals])
 
 
 def _requiring_many_distinct_rows(schema: Schema, columns: tuple[int, ...]) -> Learner[None]:

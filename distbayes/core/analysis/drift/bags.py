@@ -87,8 +87,8 @@ def _of_tokens(
     if not sums.all():
         return 0.0, float(sums[1] > 0), []
     shares, is_unseen = counts / sums, counts[:, 0] == 0
-    dues = shares.mean(axis=1) * sums.min() * ~is_unseen
-    common = np.argsort(-dues, kind="stable")[: min(_MOST_CELLS, np.count_nonzero(dues >= CELL_ROWS))]
+    expected = shares.mean(axis=1) * sums.min() * ~is_unseen
+    common = np.argsort(-expected, kind="stable")[: min(_MOST_CELLS, np.count_nonzero(expected >= CELL_ROWS))]
     common = common[common >= n_nameless]
     unseen, by_chance = shares[is_unseen, 1].sum(), shares[counts[:, 0] <= 1, 0].sum()
     excess = max(unseen - by_chance, 0)

@@ -7,7 +7,7 @@ import numpy as np
 from ...encoding.encoders import Intervals
 from .references import Reference
 
-CELL_ROWS = 25  # that a cell must be due in the smaller set of rows
+CELL_ROWS = 25  # the fewest rows that a cell may be expected to hold in the smaller of the two sets
 _BINS = 10
 _LEAST_SHARE = 1e-4  # that an empty cell is taken to have, or half a row if that is more
 
@@ -54,8 +54,8 @@ def _has_turned_over(reference: Reference, seen: np.ndarray, n_fitted: int, n_ro
     if isinstance(reference.encoder, Intervals):
         return False
     recurring = np.flatnonzero(reference.shares[:-2] * n_fitted >= 10)
-    n_due = reference.shares[recurring].sum() * n_rows
-    return len(recurring) >= 10 and n_due >= CELL_ROWS and not seen[recurring].any()
+    n_expected = reference.shares[recurring].sum() * n_rows
+    return len(recurring) >= 10 and n_expected >= CELL_ROWS and not seen[recurring].any()
 
 
 def _runs_of_bins(shares: np.ndarray, n_bins: int) -> list[np.ndarray]:
