@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import alloca_once, alloca_once_value, for_range, get_or_insert_function
+from numba.core.cgutils import alloca_once, for_range, get_or_insert_function, unpack_tuple
 from numba.extending import intrinsic
 
 Typed = tuple[Any, Callable[..., Any]]
@@ -124,32 +124,38 @@ def _vector_add_product(width: int) -> Any:
     return add_product
 
 
-def _vector_fold(width: int, is_product: bool) -> Any:
-    vector = ir.VectorType(ir.DoubleType(), width)
-
+def _row_fold(operation: str) -> Any:
     @intrinsic
-    def fold(typing: Any, out: Any, i: Any, values: Any, j: Any, offsets: Any) -> Typed:
-        """Add to `out[i:i + width]`, or multiply it by, `values[j + k:j + k + width]` for each `k` in `offsets`."""
+    def fold(typing: Any, out: Any, lanes: Any, values: Any, rows: Any, columns: Any) -> Typed:
+        """Combine vector `r` of `out` with the one at `values[rows[r] + column[r]]`, for each of a tuple of columns.
+
+        A vector is of 2, 4 or 8 `lanes`, and there is one for each of `rows`. The positions are unsigned.
+        """
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            target = _address(context, builder, out, args[0], args[1], vector)
-            total = alloca_once_value(builder, builder.load(target, align=8))  # which becomes a register
-            listed, combine = (
-                context.make_array(offsets)(context, builder, args[4]),
-                builder.fmul if is_product else builder.fadd,
-            )
-            with for_range(builder, listed.nitems) as loop:
-                offset = builder.zext(builder.load(builder.gep(listed.data, [loop.index])), ir.IntType(64))
-                source = _address(context, builder, values, args[2], builder.add(args[3], offset), vector)
-                builder.store(combine(builder.load(total), builder.load(source, align=8)), total)
-            builder.store(builder.load(total), target, align=8)
+            def position(array_type: Any, array: Any, r: Any) -> Any:
+                narrow = ir.IntType(array_type.dtype.bitwidth)
+                return builder.zext(builder.load(_address(context, builder, array_type, array, r, narrow)), r.type)
 
-        return types.void(out, types.intp, values, types.intp, offsets), generate
+            n_rows, given_lanes = context.make_array(rows)(context, builder, args[3]).nitems, args[1]
+            for width in (2, 4, 8):
+                vector = ir.VectorType(ir.DoubleType(), width)
+                is_chosen = builder.icmp_signed("==", given_lanes, given_lanes.type(width))
+                with builder.if_then(is_chosen), for_range(builder, n_rows) as loop:
+                    r = loop.index
+                    target = _address(context, builder, out, args[0], builder.mul(r, r.type(width)), vector)
+                    total, row = builder.load(target, align=8), position(rows, args[3], r)
+                    for column in unpack_tuple(builder, args[4]):
+                        place = builder.add(row, position(columns.dtype, column, r))
+                        term = builder.load(_address(context, builder, values, args[2], place, vector), align=8)
+                        total = getattr(builder, operation)(total, term)
+                    builder.store(total, target, align=8)
+
+        return types.void(out, types.intp, values, rows, columns), generate
 
     return fold
 
 
-add_all_2, add_all_4, add_all_8 = (_vector_fold(width, is_product=False) for width in (2, 4, 8))
-multiply_all_2, multiply_all_4, multiply_all_8 = (_vector_fold(width, is_product=True) for width in (2, 4, 8))
+add_looked_up, multiply_looked_up = _row_fold("fadd"), _row_fold("fmul")
 add_2, add_4, add_8 = map(_vector_add, (2, 4, 8))
 add_product_2, add_product_4, add_product_8 = map(_vector_add_product, (2, 4, 8))

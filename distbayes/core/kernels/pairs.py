@@ -1,84 +1,94 @@
 """Scoring from one table of every feature's code against every bundle's: a sum of products, or a product of sums."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
+from numpy import uint32
 
 from .exponential import log
-from .intrinsics import add_all_2, add_all_4, add_all_8, multiply_all_2, multiply_all_4, multiply_all_8
+from .intrinsics import add_looked_up, multiply_looked_up
 from .jit import inlined, kernel
-from .scoring import add_out, fill, log_product
+from .scoring import add_out, fill, multiply_in
 
 HEADROOM = 2.0**980  # products of probabilities start from here, which nearly doubles their range
 _LOG_HEADROOM = math.log(HEADROOM)
 
 
-@inlined
-def _add_all(out: np.ndarray, r: int, lanes: int, values: np.ndarray, row: int, columns: np.ndarray) -> None:
-    if lanes == 2:
-        add_all_2(out, 2 * r, values, row, columns)
-    elif lanes == 4:
-        add_all_4(out, 4 * r, values, row, columns)
-    else:
-        for c in range(0, lanes, 8):
-            add_all_8(out, lanes * r + c, values, row + c, columns)
+class PairTable(NamedTuple):
+    """A row for each code of each feature, and in it one vector of classes for each code of each bundle."""
+
+    values: np.ndarray
+    code_starts: np.ndarray  # per feature, its first row
+    bundle_of: np.ndarray  # per feature
+    strides: np.ndarray  # per feature, how far apart its codes lie within a row
+    bundle_starts: np.ndarray  # per bundle, where it starts within a row
 
 
 @inlined
-def _multiply_all(out: np.ndarray, r: int, lanes: int, values: np.ndarray, row: int, columns: np.ndarray) -> None:
-    if lanes == 2:
-        multiply_all_2(out, 2 * r, values, row, columns)
-    elif lanes == 4:
-        multiply_all_4(out, 4 * r, values, row, columns)
-    else:
-        for c in range(0, lanes, 8):
-            multiply_all_8(out, lanes * r + c, values, row + c, columns)
+def _place_in_rows(table: PairTable, codes: np.ndarray, start: int, n_rows: int, columns: np.ndarray) -> None:
+    """Write where each bundle's code lies within any row of the table."""
+    for b in range(len(columns)):
+        fill(columns[b], uint32(table.bundle_starts[b]))
+    for f in range(len(codes)):
+        own, column, stride = codes[f, start:], columns[table.bundle_of[f]], uint32(table.strides[f])
+        for r in range(n_rows):
+            column[r] += own[r] * stride
+
+
+@inlined
+def _find_rows(table: PairTable, f: int, codes: np.ndarray, rows: np.ndarray) -> None:
+    first, width = uint32(table.code_starts[f]), uint32(table.values.shape[1])
+    for r in range(len(rows)):
+        rows[r] = (first + codes[r]) * width
+
+
+@inlined
+def _four(columns: np.ndarray, first: int) -> tuple[np.ndarray, ...]:
+    return columns[first], columns[first + 1], columns[first + 2], columns[first + 3]
 
 
 @kernel
-def score_pairs(
-    values: np.ndarray,
-    code_starts: np.ndarray,
-    bundle_of: np.ndarray,
-    strides: np.ndarray,
-    bundle_starts: np.ndarray,
-    is_sum_of_products: bool,
-    codes: np.ndarray,
-    columns: np.ndarray,
-    sums: np.ndarray,
-    out: np.ndarray,
+def score_sum_of_products(
+    table: PairTable, codes: np.ndarray, columns: np.ndarray, rows: np.ndarray, sums: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add the logarithm of each row's score to `out`. `columns` and `sums` are scratch buffers.
+    """Add the logarithm of each row's score to `out`. The three arrays before that are scratch buffers."""
+    lanes, product, total = sums.shape[1] // len(rows), sums[0], sums[1]
+    fill(product, HEADROOM)
+    for start in range(0, len(out), len(rows)):
+        block = rows[: len(out) - start]
+        _place_in_rows(table, codes, start, len(block), columns)
+        fill(total, 0.0)
+        for f in range(len(codes)):
+            _find_rows(table, f, codes[f, start:], block)
+            for b in range(0, len(columns) - 3, 4):  # four at a time spare most of the stores
+                multiply_looked_up(product, lanes, table.values, block, _four(columns, b))
+            for b in range(len(columns) // 4 * 4, len(columns)):
+                multiply_looked_up(product, lanes, table.values, block, (columns[b],))
+            for i in range(len(block) * lanes):
+                total[i], product[i] = total[i] + product[i], HEADROOM
+        for i in range(len(block) * lanes):
+            total[i] = log(total[i]) - _LOG_HEADROOM
+        add_out(total, lanes, out[start : start + len(block)])
 
-    `values` has a row for each code of each feature, and in it a vector of classes for each code of each bundle.
-    """
-    n_features, lanes = len(codes), sums.shape[1] // len(columns)
-    for start in range(0, len(out), len(columns)):
-        n_rows, total = min(len(columns), len(out) - start), sums[n_features + 1]
-        for r in range(n_rows):
-            for b in range(len(bundle_starts)):
-                columns[r, b] = bundle_starts[b] * lanes
-        for f in range(n_features):
-            own, bundle, stride = codes[f, start:], uint64(bundle_of[f]), strides[f] * lanes
-            for r in range(n_rows):
-                columns[r, bundle] += own[r] * stride
-        if is_sum_of_products:
-            fill(total, 0.0)
-            for f in range(n_features):
-                own, product = codes[f, start:], sums[0]
-                fill(product, HEADROOM)
-                for r in range(n_rows):
-                    _multiply_all(product, r, lanes, values, (code_starts[f] + own[r]) * values.shape[1], columns[r])
-                for i in range(n_rows * lanes):
-                    total[i] += product[i]
-            for i in range(n_rows * lanes):
-                total[i] = log(total[i]) - _LOG_HEADROOM
-        else:
-            for f in range(n_features):
-                own, factor = codes[f, start:], sums[f]
-                fill(factor, 0.0)
-                for r in range(n_rows):
-                    _add_all(factor, r, lanes, values, (code_starts[f] + own[r]) * values.shape[1], columns[r])
-            log_product(sums[:n_features], n_rows * lanes, sums[n_features], total)
-        add_out(total, lanes, out[start : start + n_rows])
+
+@kernel
+def score_product_of_sums(
+    table: PairTable, codes: np.ndarray, columns: np.ndarray, rows: np.ndarray, sums: np.ndarray, out: np.ndarray
+) -> None:
+    """As `score_sum_of_products`."""
+    lanes, factor, product, logarithm = sums.shape[1] // len(rows), sums[0], sums[1], sums[2]
+    for start in range(0, len(out), len(rows)):
+        block = rows[: len(out) - start]
+        _place_in_rows(table, codes, start, len(block), columns)
+        fill(product, 1.0)
+        fill(logarithm, 0.0)
+        for f in range(len(codes)):
+            _find_rows(table, f, codes[f, start:], block)
+            fill(factor, 0.0)
+            for b in range(0, len(columns) - 3, 4):
+                add_looked_up(factor, lanes, table.values, block, _four(columns, b))
+            for b in range(len(columns) // 4 * 4, len(columns)):
+                add_looked_up(factor, lanes, table.values, block, (columns[b],))
+            multiply_in(factor[: len(block) * lanes], f == len(codes) - 1, product, logarithm)
+        add_out(logarithm, lanes, out[start : start + len(block)])

@@ -57,18 +57,16 @@ def _log_sum_exp(terms: np.ndarray, n: int, highest: np.ndarray, out: np.ndarray
 
 
 @inlined
-def log_product(factors: np.ndarray, n: int, product: np.ndarray, out: np.ndarray) -> None:
-    fill(product, 1.0)
-    fill(out, 0.0)
-    for f in range(len(factors)):
-        tiny = False
-        for i in range(n):
-            product[i] *= factors[f, i]
-            tiny |= (product[i] < 1e-100) & (product[i] > 0)
-        if tiny or f == len(factors) - 1:  # logarithms are slow, so they wait until an underflow nears
-            for i in range(n):
-                out[i] += log(product[i])
-                product[i] = 1.0
+def multiply_in(factor: np.ndarray, is_last: bool, product: np.ndarray, logarithm: np.ndarray) -> None:
+    """Multiply `product` by a factor. Logarithms are slow, so it moves to `logarithm` only as an underflow nears."""
+    is_tiny = False
+    for i in range(len(factor)):
+        product[i] *= factor[i]
+        is_tiny |= (product[i] < 1e-100) & (product[i] > 0)
+    if is_tiny or is_last:
+        for i in range(len(factor)):
+            logarithm[i] += log(product[i])
+            product[i] = 1.0
 
 
 @kernel
@@ -178,5 +176,8 @@ def score_blend(
                     fill(sums[child, r * lanes : (r + 1) * lanes], 1.0)
         for child in range(len(factors)):
             add_out(sums[child], lanes, factors[child, start : start + len(block)])
-        log_product(sums[:n_features], len(block) * lanes, product, logarithm)
+        fill(product, 1.0)
+        fill(logarithm, 0.0)
+        for child in range(n_features):
+            multiply_in(sums[child, : len(block) * lanes], child == n_features - 1, product, logarithm)
         add_out(logarithm, lanes, out[start : start + len(block)])

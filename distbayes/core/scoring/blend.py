@@ -7,29 +7,29 @@ from ..kernels.posterior import fill_rows
 from ..kernels.scoring import score_blend
 from .description import Blend
 from .lookups import packed, scratch
-from .pairs import PairScorer, code_owners, pair_matrix
+from .pairs import PairScorer, class_groups, code_owners, first_codes, pair_matrix
 
 
 class BlendScorer:
     def __init__(self, form: Blend) -> None:
         self._log_prior, self._weights, self._marginals = form.log_prior, np.array(form.weights), form.marginals
         self._numerators, self._ignore_unseen = packed(form.numerators), form.ignore_unseen
-        n_codes = self._numerators.sizes + 1
-        self._code_starts, parents = np.cumsum(n_codes) - n_codes, code_owners(self._numerators.sizes)
+        sizes = self._numerators.sizes
+        self._code_starts, parents = first_codes(sizes), code_owners(sizes)
         # Per child, the weight over the denominator for every code of every parent.
-        self._scales = np.zeros((len(n_codes), form.counts.size + WIDEST))
+        self._scales = np.zeros((len(sizes), form.counts.size + WIDEST))
         for child, pseudocount in enumerate(form.pseudocounts):
             scales = form.weights[child, parents, None] / (form.counts + pseudocount)
             if form.ignore_unseen:
-                scales[self._code_starts + n_codes - 1] = 0
+                scales[self._code_starts + sizes] = 0
             self._scales[child, :-WIDEST] = scales.ravel()
-        self._pairs = _pair_scorer(form)
+        self._pairs = [_pair_scorer(form, classes) for classes in class_groups(form.numerators)]
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
-        if self._pairs:
-            self._pairs.add_scores(codes, out)
-        else:
+        for scorer in self._pairs:
+            scorer.add_scores(codes, out)
+        if not self._pairs:
             self._score(codes, unseen, np.empty((0, 0, 0)), out)
 
     def write_feature_terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
@@ -54,17 +54,15 @@ class BlendScorer:
         )
 
 
-def _pair_scorer(form: Blend) -> PairScorer | None:
+def _pair_scorer(form: Blend, classes: slice) -> PairScorer:
     """For a child, the weighted estimate under each parent."""
-    if (matrix := pair_matrix(form.numerators)) is None:
-        return None
-    sizes = form.numerators.tables.layout.shape.sizes
-    owners, unseen = code_owners(sizes), np.cumsum(sizes + 1) - 1
-    matrix /= form.counts + form.pseudocounts[owners, None, None]
+    matrix, sizes = pair_matrix(form.numerators, classes), form.numerators.tables.layout.shape.sizes
+    owners, unseen = code_owners(sizes), first_codes(sizes) + sizes
+    matrix /= form.counts[:, classes] + form.pseudocounts[owners, None, None]
     if form.ignore_unseen:
-        matrix[:, unseen] = form.marginals[:, None]
+        matrix[:, unseen] = form.marginals[:, None, classes]
     matrix *= form.weights[np.ix_(owners, owners)][:, :, None]
     if form.ignore_unseen:
         matrix[unseen] = 0
         matrix[unseen, unseen] = 1
-    return PairScorer(matrix, sizes, is_sum_of_products=False)
+    return PairScorer(matrix, sizes, classes, is_sum_of_products=False)

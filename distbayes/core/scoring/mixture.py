@@ -14,7 +14,7 @@ from ..kernels.posterior import fill_rows
 from ..kernels.scoring import add_shares, score_mixture
 from .description import Mixture, ScoreTables
 from .lookups import block_rows, packed, scratch
-from .pairs import PairScorer, can_multiply, pair_matrix
+from .pairs import PairScorer, can_multiply, class_groups, first_codes, pair_matrix
 from .sums import SumScorer
 
 
@@ -26,12 +26,13 @@ class MixtureScorer:
         self._head_counts = form.parents.counts.astype(np.float64)
         self._numerators, self._fallback = packed(form.log_numerators), SumScorer(form.fallback)
         self._owners = _owners(self._numerators.scopes, form.parents.scopes, len(form.pseudocounts))
-        self._pairs = _pair_scorer(form)
+        self._pairs = _pair_scorers(form)
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         if self._pairs:
             out[:] = 0
-            self._pairs.add_scores(codes, out)
+            for scorer in self._pairs:
+                scorer.add_scores(codes, out)
         else:
             self._score(codes, unseen, out)
         if len(parentless := np.flatnonzero(out[:, 0] == -np.inf)):
@@ -107,24 +108,34 @@ class MixtureScorer:
         ]
 
 
-def _pair_scorer(form: Mixture) -> PairScorer | None:
-    """With single parents: a parent's log joint, and the log factor of each of its children."""
-    parents, sizes = form.parents, form.parents.layout.shape.sizes
-    matrix = pair_matrix(form.log_numerators) if parents.scopes.shape[1] == 1 and parents.layout.dense.all() else None
-    if matrix is None:
-        return None
-    firsts = np.cumsum(sizes + 1) - sizes - 1
+def _pair_scorers(form: Mixture) -> list[PairScorer]:
+    """One for each group of classes, or none unless the parents are single and their factors can be multiplied."""
+    parents, scorers = form.parents, []
+    sizes, are_single = parents.layout.shape.sizes, parents.scopes.shape[1] == 1 and parents.layout.dense.all()
+    for classes in class_groups(form.log_numerators) if are_single else ():
+        logs = _log_factors(form, classes)
+        least = logs.min(axis=0, where=logs > -np.inf, initial=0).min(axis=1)
+        if not can_multiply(np.minimum.reduceat(least, first_codes(sizes))):
+            return []
+        scorers.append(PairScorer(np.exp(logs, out=logs), sizes, classes, is_sum_of_products=True))
+    return scorers
+
+
+def _log_factors(form: Mixture, classes: slice) -> np.ndarray:
+    """A `pair_matrix` of each child's log factor under a parent, with the parents' log joints on its diagonal."""
+    matrix, sizes = pair_matrix(form.log_numerators, classes), form.parents.layout.shape.sizes
+    firsts = first_codes(sizes)
     seen = np.delete(np.arange(len(matrix)), firsts + sizes)
     counts, heads = np.zeros(matrix.shape[1:]), np.full(matrix.shape[1:], -np.inf)
-    counts[seen], heads[seen[form.is_parent]] = parents.counts, form.log_joints[form.is_parent]
+    counts[seen] = form.parents.counts[:, classes]
+    heads[seen[form.is_parent]] = form.log_joints[form.is_parent, classes]
     for child, first in enumerate(firsts):
         own, scored = (slice(first, first + sizes[child] + unseen) for unseen in (1, not form.ignore_unseen))
         matrix[:, scored] -= np.log(counts + form.pseudocounts[child])[:, None]
         matrix[own, own] = -np.inf  # no row has two codes of one feature
     matrix[np.diag_indices(len(matrix))] = heads
     matrix[heads[:, 0] == -np.inf] = -np.inf  # the factors under an unseen parent are no probabilities
-    least_logs = np.minimum.reduceat(matrix.min(axis=(0, 2), where=matrix > -np.inf, initial=0), firsts)
-    return PairScorer(np.exp(matrix, out=matrix), sizes, is_sum_of_products=True) if can_multiply(least_logs) else None
+    return matrix
 
 
 def _heads(form: Mixture) -> np.ndarray:
