@@ -1,94 +1,99 @@
 """The scorer of `Chains`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..data.key_index import KeyIndex
-from ..encoding.views import View, n_keys, pack_views
-from ..kernels.views import BLOCK, PackedSteps, add_steps
+from ..encoding.views import n_keys, pack_views
+from ..kernels.chains import NO_TARGET, STEP, TILE, PackedChains, Scratch, add_chains
+from ..kernels.jit import aligned
+from ..kernels.lookup import WIDEST, lanes_for
+from ..kernels.posterior import fill_rows
 from .description import Chains, ChainSteps
+
+_SUMS_BYTES = 1 << 22  # for a block of rows, which is long so that a chain's values are used again while in cache
 
 
 class ChainScorer:
     def __init__(self, form: Chains, sizes: np.ndarray) -> None:
         """`sizes` holds each feature's number of codes, which is also its unseen code."""
         self._form, self._sizes = form, sizes
-        self._none_unseen = np.full(len(sizes) + len(form.derived), -1)
-        self._folded = _Lookups([*map(_folded, form.chains)], len(form.intercept))
+        targets = [0 if step is chain.steps[-1] else NO_TARGET for chain in form.chains for step in chain.steps]
+        self._totals = _packed([*map(_cumulative, form.chains)], targets, len(form.intercept))
 
     @cached_property
-    def _stepwise(self) -> "_Lookups":
-        return _Lookups(self._form.chains, len(self._form.intercept))
-
-    @cached_property
-    def _credits(self) -> "_Lookups":
-        return _Lookups(self._form.credits(), len(self._form.intercept))
+    def _credits(self) -> PackedChains:
+        chains = self._form.credits()
+        return _packed(chains, [step.owner for chain in chains for step in chain.steps], len(self._form.intercept))
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
-        out[:] = self._form.intercept
-        self._folded.add(codes, self._none_unseen, out[None])
-        if unseen.any():  # such rows leave some chains part of the way, so they need every step apart
-            features = np.flatnonzero(unseen)
-            rows = np.flatnonzero((codes[features] == self._sizes[features, None]).any(axis=0))
-            scores = np.tile(self._form.intercept, (1, len(rows), 1))
-            self._stepwise.add(codes.take(rows, axis=1), self._unseen_codes(unseen), scores)
-            out[rows] = scores[0]
+        fill_rows(out, self._form.intercept)
+        self._add(self._totals, codes, unseen, out[None])
 
     def write_feature_terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
-        self._credits.add(codes, self._unseen_codes(unseen), out)
+        self._add(self._credits, codes, unseen, out)
         for feature in np.flatnonzero(unseen):  # an unseen value is no evidence
             out[feature, codes[feature] == self._sizes[feature]] = 0
 
-    def _unseen_codes(self, unseen: np.ndarray) -> np.ndarray:
-        return np.concatenate((np.where(unseen, self._sizes, -1), self._none_unseen[len(unseen) :]))
+    def _add(self, chains: PackedChains, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
+        """Add the chains' values to `out[target, row, class]`."""
+        unseen_codes = np.full(len(codes), -1)
+        unseen_codes[: len(unseen)][unseen] = self._sizes[unseen]
+        (n_targets, n_rows, _), lanes = out.shape, lanes_for(chains.row_length)
+        rows, numbers, misses = np.empty((3, TILE), np.int32)
+        scratch = Scratch(np.empty(TILE, np.int64), rows.view(np.uint32), numbers, misses.view(np.uint32))
+        for first in range(0, n_rows, step := max(_SUMS_BYTES // (8 * lanes), TILE)):
+            block = out[:, first : first + step]
+            sums = aligned((n_targets, block.shape[1] * lanes), np.float64)
+            sums[:] = 0
+            add_chains(chains, codes, unseen_codes, first, lanes, scratch, sums)
+            block[:, :, 1:] += sums.reshape(n_targets, -1, lanes)[:, :, : chains.row_length]
 
 
-def _folded(chain: ChainSteps) -> ChainSteps:
-    """With all its dense steps summed into one, which serves the rows that have no unseen code."""
-    dense = [step for step in chain.steps if step.keys is None]
-    if len(dense) < 2:
-        return chain
-    total = dense[0].values
-    for step in dense[1:]:
-        total = np.repeat(total, len(step.values) // len(total), axis=0)
-        total += step.values
-    return replace(chain, steps=[replace(dense[-1], values=total), *chain.steps[len(dense) :]])
+def _cumulative(chain: ChainSteps) -> ChainSteps:
+    """With each step's values added to those that lead to it, so that a row needs only the last that it reaches."""
+    steps = chain.steps[:1]
+    for step in chain.steps[1:]:
+        before = steps[-1]
+        keys = np.arange(len(step.values)) if step.keys is None else step.keys
+        parents = keys // n_keys(chain.views[before.n_views : step.n_views])
+        totals = before.values.take(parents if before.keys is None else before.keys.searchsorted(parents), axis=0)
+        steps.append(replace(step, values=np.add(totals, step.values, out=totals)))
+    return replace(chain, steps=steps)
 
 
-class _Lookups:
-    """The steps of some chains, packed for one call of the kernel."""
+def _packed(chains: list[ChainSteps], targets: list[Any], n_classes: int) -> PackedChains:
+    """`targets` has one entry for each step."""
+    steps = [step for chain in chains for step in chain.steps]
+    views = [chain.views[: chain.steps[-1].n_views] for chain in chains]
+    first_views = _starts(map(len, views))
+    view_ends = [
+        first + step.n_views for first, chain in zip(first_views, chains, strict=False) for step in chain.steps
+    ]
+    indexes = [None if step.keys is None else KeyIndex(step.keys) for step in steps]
+    slots = [np.empty(0, np.int32) if index is None else index.slots for index in indexes]
+    keys = [np.empty(0, np.int64) if index is None else index.keys for index in indexes]
 
-    def __init__(self, chains: list[ChainSteps], n_classes: int) -> None:
-        views: list[View] = []
-        steps, dense, sparse, keys = [], [np.zeros((1, n_classes - 1))], [], [np.empty(0, np.int64)]
-        next_row, next_key = 1, 0
-        for chain in chains:
-            for step in chain.steps:
-                first = next_row if step.keys is None else next_key
-                steps.append(
-                    (len(views) + step.n_views, step is chain.steps[0], step.keys is None, first, step.owner or 0)
-                )
-                if step.keys is None:
-                    dense.append(step.values)
-                    next_row += len(step.values)
-                else:
-                    sparse.append(step.values)
-                    keys.append(step.keys + next_key)
-                    next_key += n_keys(chain.views[: step.n_views])
-            views += chain.views[: chain.steps[-1].n_views]
-        index = KeyIndex(np.concatenate(keys))
-        self._views = pack_views(views)
-        self._steps = PackedSteps(
-            steps=np.array(steps, np.int64).reshape(-1, 5),
-            slots=index.slots,
-            keys=index.keys,
-            first_sparse_row=next_row,
-            values=np.concatenate(dense + sparse),
-        )
+    table = np.empty(len(steps), STEP)
+    table["first_view"], table["end_view"] = [0, *view_ends][:-1], view_ends
+    table["first_row"] = 1 + _starts(len(step.values) for step in steps)[:-1]
+    table["first_key"], table["first_slot"] = _starts(map(len, keys))[:-1], _starts(map(len, slots))[:-1]
+    table["n_slots"], table["target"] = [*map(len, slots)], targets
+    return PackedChains(
+        views=pack_views([view for own in views for view in own]),
+        steps=table,
+        bounds=_starts(len(chain.steps) for chain in chains),
+        slots=np.concatenate([*slots, np.empty(0, np.int32)]),
+        keys=np.concatenate([*keys, [-1]]),  # a step with no keys still reads a first one
+        values=np.concatenate([np.zeros(n_classes - 1), *(step.values.ravel() for step in steps), np.zeros(WIDEST)]),
+        row_length=n_classes - 1,
+    )
 
-    def add(self, codes: np.ndarray, unseen_codes: np.ndarray, out: np.ndarray) -> None:
-        """Add each step's values to `out[owner, row, class]`, or to `out[0]` if it has no owner."""
-        key_buffer, rows = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
-        add_steps(self._views, self._steps, codes, unseen_codes, key_buffer, rows, out)
+
+def _starts(lengths: Iterable[int]) -> np.ndarray:
+    """Where each of some runs starts, and then where the last ends."""
+    return np.cumsum([0, *lengths])
