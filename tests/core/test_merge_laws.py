@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from distbayes import NaiveBayesClassifier
 from distbayes.core.analysis.outcomes import Accuracy, Evaluating
-from distbayes.core.contracts.aggregate import Grouped, Joined, fold_all
+from distbayes.core.contracts.aggregate import Joined, fold_all
 from distbayes.core.counting.counts import Counting, Counts
 from distbayes.core.counting.layout import all_scopes
 from distbayes.core.data.batch import batches
@@ -148,10 +148,6 @@ AGGREGATES = {
     "joined": (
         lambda: Joined((counting(1, 10**9), Profiling(policy()))),
         lambda state: (view_counts(state[0]), view_profile(state[1])),
-    ),
-    "grouped": (
-        lambda: Grouped(counting(1, 10**9), key=lambda batch: batch.weights),
-        lambda states: {key: view_counts(state) for key, state in states.items()},
     ),
     "accuracy": (lambda: Accuracy(fitted()), np.ndarray.tolist),
 }

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-import numpy as np
-
 from ..data.batch import Batch
 from ..data.schema import Schema
 from .version import VersionStamp
@@ -77,28 +75,6 @@ def unjoined(aggregate: Aggregate[Any]) -> Iterator[Aggregate[Any]]:
             yield from unjoined(part)
     else:
         yield aggregate
-
-
-@dataclass(frozen=True)
-class Grouped:
-    """One aggregate for each value of a key. The state maps each key that occurred to the state of its rows."""
-
-    aggregate: Aggregate[Any]
-    key: Callable[[Batch], np.ndarray]  # gives one key per row
-
-    def empty(self) -> dict[Any, Any]:
-        return {}
-
-    def fold(self, states: dict[Any, Any], batch: Batch) -> dict[Any, Any]:
-        keys = self.key(batch)
-        for key in np.unique(keys).tolist():
-            state = states[key] if key in states else self.aggregate.empty()
-            states[key] = self.aggregate.fold(state, batch.where(keys == key))
-        return states
-
-    def merge(self, left: dict[Any, Any], right: dict[Any, Any]) -> dict[Any, Any]:
-        nothing = self.aggregate.empty()
-        return {key: self.aggregate.merge(left.get(key, nothing), right.get(key, nothing)) for key in left | right}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from ..data.key_index import KeyedCounts
 from ..data.values import all_whole, simplest
 from ..encoding.encoders import Categories, Encoder
+from ..text.counting import NEVER_COUNTED
 from .counts import Counting, Counts
 from .layout import Layout
 from .tables import Tables
@@ -26,9 +27,7 @@ def subtract(counts: Counts, removed: Counts, budget: int, keep_classes: bool) -
         rounding = np.clip(1e-15 * counts.totals.rows, 1e-12, 1e-9)  # which grows with the number of terms
         touched[(abs(touched) <= rounding * (taken + 1e-2 * counts.totals.weight)) & (taken > 0)] = 0
     if touched.min() < 0:
-        raise ValueError(
-            "Cannot forget more than was counted: some of these rows were never added, or are already forgotten."
-        )
+        raise ValueError(NEVER_COUNTED)
     left = replace(counts, tables=tables)
     if not (weight := float(left.class_counts().sum())):
         raise ValueError("Cannot forget every row: no model would be left.")

@@ -57,10 +57,9 @@ class Batch:
 
     def where(self, chosen: np.ndarray) -> Self:
         """The rows that a mask chooses."""
-        mask, features = pa.array(chosen), self.features
-        features = features[chosen] if isinstance(features, np.ndarray) else [own.filter(mask) for own in features]
-        weights = None if self.weights is None else self.weights[chosen]
-        return self.of(features, self.labels.filter(mask), self.label_type, weights)
+        rows = np.flatnonzero(chosen)
+        weights = None if self.weights is None else self.weights[rows]
+        return self.of(rows_at(self.features, rows), self.labels.take(rows), self.label_type, weights)
 
     def without_weights(self) -> Self:
         return replace(self, weights=None, totals=replace(self.totals, weight=float(self.totals.rows)))
@@ -86,6 +85,12 @@ def rows_of(features: Features, rows: slice) -> Features:
     if isinstance(features, Records):
         return features.take(rows)
     return features[rows] if isinstance(features, np.ndarray) else [column[rows] for column in features]
+
+
+def rows_at(features: Features, rows: np.ndarray) -> Features:
+    """Arrow takes scattered rows by position several times as fast as by a mask."""
+    positions = pa.array(rows)
+    return features[rows] if isinstance(features, np.ndarray) else [column.take(positions) for column in features]
 
 
 def by_columns(features: Features) -> Features:

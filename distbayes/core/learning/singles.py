@@ -46,4 +46,6 @@ def _fill(table: np.ndarray, encoder: Encoder, summary: Summary, column: ColumnP
     else:  # every category was recounted, and all the other rows are pooled
         if isinstance(column, CategoricalColumn) and column.recount:
             add(*column.recount.consolidate())
-        table[encoder.other_code] += np.maximum(summary.class_weights - table.sum(axis=0), 0).astype(table.dtype)
+        rest = summary.class_weights - table.sum(axis=0)
+        rest[rest <= 1e-12 * summary.class_weights] = 0  # fractional weights round
+        table[encoder.other_code] += rest.astype(table.dtype)

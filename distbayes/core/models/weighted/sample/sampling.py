@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from ....data.batch import Batch, Features, Totals, column_of
+from ....data.batch import Batch, Totals, column_of, rows_at
 from ....data.key_index import KeyedCounts, KeyIndex
 from ....data.values import floats, holds_text
 from ....encoding.classes import Classes
@@ -113,7 +113,7 @@ class PrioritySampling:
             return sample
         # Keys are numbered in order of first sight, so an entry is new where the highest number so far rises.
         new = eligible[np.diff(np.maximum.accumulate(np.maximum(numbers, n_before - 1)), prepend=n_before - 1) > 0]
-        features = batch.features if len(new) == len(batch) else _rows_at(batch.features, new)
+        features = batch.features if len(new) == len(batch) else rows_at(batch.features, new)
         whole_numbers = [floats(column_of(features, j)) for j in self.whole_features]
         texts = [_objects(column_of(features, j)) for j in self.encoding.bags]
         entries = Entries(
@@ -154,12 +154,6 @@ class PrioritySampling:
             ceiling=ceiling,
             totals=left.totals + right.totals,
         )
-
-
-def _rows_at(features: Features, rows: np.ndarray) -> Features:
-    """Arrow takes scattered rows by position several times as fast as by a mask."""
-    positions = pa.array(rows)
-    return features[rows] if isinstance(features, np.ndarray) else [column.take(positions) for column in features]
 
 
 def _objects(column: pa.Array) -> np.ndarray:
