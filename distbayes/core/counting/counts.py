@@ -13,6 +13,8 @@ from ..text.counting import Bags, TokenCounting
 from .layout import Layout, Shape
 from .tables import Tables
 
+_LOOK_AHEAD = 8
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -45,12 +47,13 @@ class Counting:
     budget: int
     admit: Admit = _accept
     tokens: TokenCounting | None = None
+    n_rows: int = 0  # in all, if an earlier pass has counted them
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Counting)
             and (self.encoding, self.classes, self.budget) == (other.encoding, other.classes, other.budget)
-            and (self.admit, self.tokens) == (other.admit, other.tokens)
+            and (self.admit, self.tokens, self.n_rows) == (other.admit, other.tokens, other.n_rows)
             and np.array_equal(self.scopes, other.scopes)
         )
 
@@ -88,7 +91,9 @@ class Counting:
         shape = Shape(self.scopes, encoding.sizes, len(classes))
         if not shape.fits(totals.rows, self.budget):
             raise shape.refusal(totals.rows, self.budget, encoding.schema.names)
-        return Layout.of(shape, shape.dense_tables(totals.rows, self.budget))
+        # Changing the layout copies every table, so it looks some way ahead to the rows that are known to come.
+        n_rows = max(totals.rows, min(_LOOK_AHEAD * totals.rows, self.n_rows))
+        return Layout.of(shape, shape.dense_tables(n_rows, self.budget))
 
 
 def _gathered(parts: list[Counts], encoding: Encoding, classes: Classes, layout: Layout, dtype: Any) -> Tables:

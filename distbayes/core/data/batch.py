@@ -99,7 +99,7 @@ def by_columns(features: Features) -> Features:
 
 
 def batch_rows(n_columns: int) -> int:
-    return min(1 << 18, max(1 << 8, (1 << 23) // max(n_columns, 1)))
+    return min(1 << 19, max(1 << 8, (1 << 23) // max(n_columns, 1)))
 
 
 def coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -28,8 +28,9 @@ from ..data.values import (
     vocabulary,
     widened_from_float32,
 )
-from ..kernels.coding import TILE, encode_by_table, encode_numbers, overwrite, translate
+from ..kernels.coding import encode_by_table, encode_numbers, overwrite, translate
 from ..kernels.jit import read_only
+from ..kernels.tiles import TILE
 from .guide import Guide
 
 _LONGEST_TABLE, _MANY = 1 << 19, 1 << 12  # integers in a table of codes, and rows that repay a table or a guide
@@ -239,7 +240,7 @@ def _encode_numbers(encoder: Encoder, values: np.ndarray, out: np.ndarray) -> No
     """By the quickest of three ways, which agree."""
     is_long = len(values) >= _MANY
     if is_long and values.dtype == np.int64 and encoder.span and len(encoder.span) <= 4 * len(values):
-        encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, out)
+        encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, np.empty(TILE, np.uint32), out)
     elif is_long and isinstance(encoder, Intervals) and encoder.guide:
         encoder.guide.encode(values, missing_code(encoder), out)
     else:

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..kernels.coding import TILE, encode_by_guide
+from ..kernels.coding import encode_by_guide
 from ..kernels.jit import read_only
+from ..kernels.tiles import TILE
 
 _FEWEST_CUTS, _MOST_BUCKETS = 8, 1 << 16  # fewer cuts are scanned as quickly
 

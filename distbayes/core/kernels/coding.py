@@ -5,8 +5,8 @@ from numpy import uint64
 
 from .intrinsics import bits_of_float
 from .jit import inlined, kernel
+from .tiles import TILE, fetch_ahead
 
-TILE = 512  # rows taken at a time, so that a row-major matrix is read from memory once
 _SCAN_LIMIT = 48  # up to here, comparing with every edge in SIMD beats a binary search
 _UNROLL = 8
 
@@ -54,8 +54,8 @@ def encode_numbers(
 ) -> None:
     """Encode columns of `matrix` into the same rows of `out`.
 
-    A rule is a column, the start and stop of its edges, the code of a value that equals no edge
-    (-1 where edges bound intervals) and the code of NaN.
+    Rows are taken a tile at a time, so that a row-major matrix is read from memory once. A rule is a column, the start
+    and stop of its edges, the code of a value that equals no edge (-1 where edges bound intervals) and the code of NaN.
     """
     for start in range(0, len(matrix), TILE):
         values = tile[: min(TILE, len(matrix) - start)]
@@ -80,10 +80,16 @@ def translate(indices: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def encode_by_table(values: np.ndarray, lowest: int, table: np.ndarray, out: np.ndarray) -> None:
+def encode_by_table(values: np.ndarray, lowest: int, table: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
     """`out = table[values - lowest]`, where values beyond either end of the table take that end's code."""
-    for r in range(len(values)):
-        out[r] = table[min(uint64(max(values[r], lowest) - lowest), uint64(len(table) - 1))]
+    highest = lowest + len(table) - 1
+    for start in range(0, len(values), TILE):
+        fetch_ahead(values, start)
+        tile, codes = values[start : start + TILE], out[start:]
+        for r in range(len(tile)):
+            places[r] = min(max(tile[r], lowest), highest) - lowest
+        for r in range(len(tile)):
+            codes[r] = table[places[r]]
 
 
 @kernel
@@ -100,6 +106,7 @@ def encode_by_guide(
 ) -> None:
     """Write each number's interval, by the fields of a `Guide`. `buckets` is a scratch buffer."""
     for start in range(0, len(values), TILE):
+        fetch_ahead(values, start)
         tile, codes = values[start : start + TILE], out[start:]
         for r in range(len(tile)):
             bits = max(bits_of_float(tile[r] - origin), first_bits)

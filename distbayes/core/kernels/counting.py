@@ -8,6 +8,7 @@ import numpy as np
 from numpy import uint32, uint64
 
 from .jit import inlined, kernel
+from .tiles import TILE, fetch_ahead
 
 BLOCK = 1024
 BUNDLE_BYTES = 1 << 15
@@ -24,21 +25,27 @@ def tally(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, coun
 
 @kernel
 def tally_in_turn(
-    rows: np.ndarray,
+    values: np.ndarray,
+    lowest: int,
     labels: np.ndarray,
     weights: np.ndarray | None,
-    n_copies: int,
-    n_classes: int,
+    shape: tuple[int, int, int],
     cells: np.ndarray,
     copies: np.ndarray,
 ) -> None:
-    """As `tally`, to each of some flat copies of a table in turn. Their number is a power of two."""
-    row_size, copy_size, last_copy = uint32(n_classes), uint32(len(copies) // n_copies), uint32(n_copies - 1)
-    for start in range(0, len(rows), BLOCK):
-        block, classes = rows[start : start + BLOCK], labels[start:]
-        for r in range(len(block)):
-            cells[r] = (uint32(r) & last_copy) * copy_size + uint32(block[r]) * row_size + classes[r]
-        _increment(cells[: len(block)], weights, start, copies)
+    """Add to `copies[copy, value - lowest, label]`, which is flat, taking the copies in turn.
+
+    Their number is a power of two. A value that has no row goes in the last.
+    """
+    last_copy, last_row, row_size = uint32(shape[0] - 1), uint64(shape[1] - 1), uint32(shape[2])
+    copy_size = uint32(shape[1] * shape[2])
+    for start in range(0, len(values), TILE):
+        fetch_ahead(values, start)
+        tile, classes = values[start : start + TILE], labels[start:]
+        for r in range(len(tile)):
+            row = uint32(min(uint64(tile[r] - lowest), last_row))
+            cells[r] = (uint32(r) & last_copy) * copy_size + row * row_size + classes[r]
+        _increment(cells[: len(tile)], weights, start, copies)
 
 
 @inlined

@@ -43,14 +43,3 @@ def recall_cells(
             missed[uint64(n_missed)] = r
             n_missed += 1
     return n_missed
-
-
-@kernel
-def offsets_from_least(values: np.ndarray, out: np.ndarray) -> tuple[int, int]:
-    """Write how far each integer lies above the least, in 32 bits. Returns the least and the greatest."""
-    least = greatest = values[0]
-    for r in range(len(values)):
-        least, greatest = min(least, values[r]), max(greatest, values[r])
-    for r in range(len(values)):
-        out[r] = values[r] - least
-    return least, greatest

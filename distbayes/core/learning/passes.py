@@ -74,7 +74,8 @@ class Surveyed:
 
     def _count_encoded(self, encoding: Encoding, scopes: np.ndarray) -> Learner[Counts]:
         """One table per scope, under an encoding that is already settled. This takes one pass at most."""
-        found, counting = self._found, Counting(encoding, self._found.classes, scopes, self._survey.policy.budget)
+        found = self._found
+        counting = Counting(encoding, found.classes, scopes, self._survey.policy.budget, n_rows=found.totals.rows)
         wants_singles = np.array_equal(scopes, np.arange(len(encoding.encoders))[:, None])
         profile = found if wants_singles and isinstance(found, Profile) else None
         if profile and (singles := singles_from_profile(profile, self._columns, counting)):

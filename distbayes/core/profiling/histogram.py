@@ -11,7 +11,7 @@ from ..data.key_index import KeyIndex, n_distinct
 from ..data.values import is_missing, numbers
 from ..kernels.coding import overwrite
 from ..kernels.counting import add_rows, tally
-from ..kernels.histogram import RECALLED, offsets_from_least, recall_cells, round_to_odd
+from ..kernels.histogram import RECALLED, recall_cells, round_to_odd
 from ..kernels.jit import read_only
 from .tallies import occupied, tallied
 
@@ -48,31 +48,43 @@ class Histogram:
             values, labels = values.copy(), labels.copy()
             overwrite(missing, values.view(np.int64)[np.argmin(missing)], values.view(np.int64))
             overwrite(missing, n_classes, labels)
-        if values.dtype == np.int64 and self._add_close_integers(values, labels, weights):
-            return
-        rows = self._recalled_rows(values) if len(self.index) and self._holds(values) else None
+        if values.dtype == np.int64 and (span := self._likely_span(values)):
+            if not len(others := self._add_within(span, values, labels, weights)):
+                return
+            values, labels, weights = values[others], labels[others], None if weights is None else weights[others]
+        if not len(self.index):
+            self._make_first_cells(values[: 4 * self.cells] + 0)
+        rows = self._recalled_rows(values) if self._holds(values) else None
         if rows is None:
-            values = values + 0  # which turns -0.0 into 0.0
-            if not len(self.index) and len(values) > self.cells:  # sorting is quicker than overfilling the index
-                ordered = np.sort(values)
-                if n_distinct(ordered) > self.cells:
-                    self._coarsen(ordered)
-            rows = self._rows(values)
+            rows = self._rows(values + 0)  # adding turns -0.0 into 0.0
         if missing is None and self.counts.size > len(rows):
             tally(rows, labels, weights, self.counts)
         else:
             self.counts += tallied(rows, labels, weights, (len(self.counts), n_classes + 1))[:, :n_classes]
 
-    def _add_close_integers(self, values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> bool:
-        """Count integers by their offset from the least, with no hashing, unless they lie too far apart."""
-        offsets, n_classes = np.empty(len(values), np.int32), self.counts.shape[1]
-        least, greatest = offsets_from_least(read_only(values), offsets)
-        if (greatest - least + 1) * (n_classes + 1) > len(values):
-            return False
-        counts = tallied(offsets, labels, weights, (greatest - least + 1, n_classes + 1))[:, :n_classes]
-        used, counts = occupied(counts)
-        self.add_counts(used + least, counts, np.arange(n_classes))
-        return True
+    def _likely_span(self, values: np.ndarray) -> range | None:
+        """Integers among which nearly all these lie, if so few that a table of them all is quicker than hashing."""
+        known = self.values if self.dtype == np.int64 else values[:1]
+        sample = np.concatenate((known, values[:: len(values) // 256 + 1]))
+        least, greatest = int(sample.min()), int(sample.max())
+        span = range(least - (margin := (greatest - least) // 4), greatest + margin + 1)
+        is_short = 2 * (span.stop - span.start) * (self.counts.shape[1] + 1) <= len(values)
+        return span if is_short and max(-span.start, span.stop) < 2**62 else None
+
+    def _add_within(
+        self, span: range, values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
+    ) -> np.ndarray:
+        """Add the values that lie in a span, and return where the others are."""
+        n_classes = self.counts.shape[1]
+        table = tallied(values, labels, weights, (len(span) + 1, n_classes + 1), lowest=span.start)
+        used, counts = occupied(table[:-1, :n_classes])
+        self.add_counts(used + span.start, counts, np.arange(n_classes))
+        return np.flatnonzero((values < span.start) | (values >= span.stop)) if table[-1].any() else np.empty(0, int)
+
+    def _make_first_cells(self, values: np.ndarray) -> None:
+        if len(values) > self.cells and n_distinct(ordered := np.sort(values)) > self.cells:
+            self._coarsen(ordered)  # sorting is quicker than overfilling the index
+        self._rows(values)
 
     def _holds(self, values: np.ndarray) -> bool:
         return np.result_type(values, self.dtype) == self.dtype

@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from ..kernels.counting import BLOCK, tally_in_turn
+from ..kernels.counting import tally_in_turn
 from ..kernels.jit import read_only
+from ..kernels.tiles import TILE
 
 _MOST_COPIES = 8
 
 
-def tallied(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:
-    """The weight of each row number and class.
+def tallied(
+    rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int], lowest: int = 0
+) -> np.ndarray:
+    """The weight of each row number, counted from `lowest`, and class. The last row takes any number that has none.
 
     An increment waits for the last one to the same cell, so the rows of a long batch take turns among copies of the
     table. It waits much longer for a float than for an integer.
     """
     n_copies = _MOST_COPIES if 2 * _MOST_COPIES * shape[0] * shape[1] <= len(rows) else 1
     copies = np.zeros((n_copies, *shape), np.uint32 if weights is None else np.float64)
-    tally_in_turn(read_only(rows), labels, weights, n_copies, shape[1], np.empty(BLOCK, np.uint32), copies.ravel())
+    tally_in_turn(read_only(rows), lowest, labels, weights, copies.shape, np.empty(TILE, np.uint32), copies.ravel())
     return copies.sum(axis=0, dtype=copies.dtype) if n_copies > 1 else copies[0]
 
 
