@@ -22,7 +22,8 @@ class Tables:
 
     @classmethod
     def zeros(cls, layout: Layout, dtype: Any) -> Self:
-        return cls(layout, KeyedCounts(layout.shape.n_classes, dtype, layout.dense_rows))
+        n_spare = 0 if layout.dense.all() else layout.dense_rows
+        return cls(layout, KeyedCounts(layout.shape.n_classes, dtype, layout.dense_rows, n_spare))
 
     @property
     def scopes(self) -> np.ndarray:

@@ -48,9 +48,10 @@ class KeyIndex:
 class KeyedCounts:
     """Per-class counts by key. Keys below `n_direct` are their own row; the rest get one when seen."""
 
-    def __init__(self, n_classes: int, dtype: Any, n_direct: int = 0) -> None:
+    def __init__(self, n_classes: int, dtype: Any, n_direct: int = 0, n_spare: int = 0) -> None:
+        """Spare rows put off the copying that growth needs, and take no memory until they are used."""
         self.n_direct, self.index = n_direct, KeyIndex()
-        self._counts = np.zeros((n_direct, n_classes), dtype)
+        self._counts = np.zeros((n_direct + n_spare, n_classes), dtype)
 
     @classmethod
     def of(cls, keys: np.ndarray, counts: np.ndarray) -> Self:
@@ -71,8 +72,7 @@ class KeyedCounts:
         """The rows of indirect keys, counted from the first indirect row. Growing moves `counts`."""
         rows = self.index.add(keys)
         if self.n_direct + len(self.index) > len(self._counts):
-            capacity = self.n_direct + len(self.index) * 3 // 2
-            grown = np.zeros((capacity, self._counts.shape[1]), self._counts.dtype)
+            grown = np.zeros(((self.n_direct + len(self.index)) * 3 // 2, self._counts.shape[1]), self._counts.dtype)
             grown[: len(self._counts)] = self._counts
             self._counts = grown
         return rows
