@@ -90,11 +90,11 @@ def _score(split: Split | None, features: list[str], keep: list[str], reader: Re
     from .results import as_partition
 
     plain = pa.schema([(name, value_type(reader.schema.field(name).type)) for name in (*keep, ROW)])
-    results, tables = [output.to_pandas(pa.table({}))], [plain.empty_table()]
+    results, tables = [], [plain.empty_table()]
     for table in () if split is None else reader.tables(split):
         results.append(output.to_pandas(table.select(features)))
         tables.append(table.select(plain.names).cast(plain))
     # Arrow-backed columns keep large integer keys exact, where NumPy's would become floats around a null.
     kept = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
     kept.index = kept.pop(ROW).to_numpy(np.int64)
-    return as_partition(pd.concat(results, ignore_index=True), kept)
+    return as_partition(pd.concat(results or [output.to_pandas(pa.table({}))], ignore_index=True), kept)
