@@ -97,12 +97,16 @@ class Counting:
 
 
 def _gathered(parts: list[Counts], encoding: Encoding, classes: Classes, layout: Layout, dtype: Any) -> Tables:
-    tables = Tables.zeros(layout, dtype)
-    for part in parts:
-        if not part.totals.rows:
+    """New tables with the counts of all the parts."""
+    tables = None
+    for part in (part for part in parts if part.totals.rows):
+        has_same_codes = np.array_equal(part.encoding.sizes, encoding.sizes) and len(part.classes) == len(classes)
+        if tables is None and has_same_codes and np.array_equal(part.tables.layout.dense, layout.dense):
+            tables = part.tables.copy(dtype)  # twice as quick as adding to zeros
             continue
-        if np.array_equal(part.encoding.sizes, encoding.sizes) and len(part.classes) == len(classes):
+        tables = tables or Tables.zeros(layout, dtype)
+        if has_same_codes:
             tables.add(part.tables)
         else:
             tables.add(part.tables, part.encoding.codes_in(encoding), part.classes.codes_in(classes))
-    return tables
+    return tables or Tables.zeros(layout, dtype)

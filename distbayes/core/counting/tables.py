@@ -34,6 +34,9 @@ class Tables:
         """The rows of all the tables: int64, or float64 under weights."""
         return self.store.counts
 
+    def copy(self, dtype: Any) -> Self:
+        return type(self)(self.layout, KeyedCounts.of(self.store.index.keys, self.counts.astype(dtype)))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.layout, self.store)
 
