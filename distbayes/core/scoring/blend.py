@@ -9,13 +9,15 @@ from .description import Blend
 from .lookups import packed, scratch
 from .pairs import PairScorer, class_groups, code_owners, first_codes, pair_matrix
 
+_NO_FACTORS = np.empty((0, 0, 0))
+
 
 class BlendScorer:
     def __init__(self, form: Blend) -> None:
         self._log_prior, self._weights, self._marginals = form.log_prior, np.array(form.weights), form.marginals
         self._numerators, self._ignore_unseen = packed(form.numerators), form.ignore_unseen
         sizes = self._numerators.sizes
-        self._code_starts, parents = first_codes(sizes), code_owners(sizes)
+        self._code_starts, parents = first_codes(sizes + 1), code_owners(sizes + 1)  # with the unseen codes
         # Per child, the weight over the denominator for every code of every parent.
         self._scales = np.zeros((len(sizes), form.counts.size + WIDEST))
         for child, pseudocount in enumerate(form.pseudocounts):
@@ -23,14 +25,15 @@ class BlendScorer:
             if form.ignore_unseen:
                 scales[self._code_starts + sizes] = 0
             self._scales[child, :-WIDEST] = scales.ravel()
-        self._pairs = [_pair_scorer(form, classes) for classes in class_groups(form.numerators)]
+        self._pairs = _pair_scorer(form)
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         fill_rows(out, self._log_prior)
-        for scorer in self._pairs:
-            scorer.add_scores(codes, out)
         if not self._pairs:
-            self._score(codes, unseen, np.empty((0, 0, 0)), out)
+            self._score(codes, unseen, _NO_FACTORS, out)
+        elif len(rows := self._pairs.add_scores(codes, unseen, out)):
+            self._score(codes.take(rows, axis=1), unseen, _NO_FACTORS, scores := out[rows])
+            out[rows] = scores
 
     def write_feature_terms(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         self._score(codes, unseen, out, np.zeros(out.shape[1:]))
@@ -54,15 +57,16 @@ class BlendScorer:
         )
 
 
-def _pair_scorer(form: Blend, classes: slice) -> PairScorer:
-    """For a child, the weighted estimate under each parent."""
-    matrix, sizes = pair_matrix(form.numerators, classes), form.numerators.tables.layout.shape.sizes
-    owners, unseen = code_owners(sizes), first_codes(sizes) + sizes
-    matrix /= form.counts[:, classes] + form.pseudocounts[owners, None, None]
-    if form.ignore_unseen:
-        matrix[:, unseen] = form.marginals[:, None, classes]
-    matrix *= form.weights[np.ix_(owners, owners)][:, :, None]
-    if form.ignore_unseen:
-        matrix[unseen] = 0
-        matrix[unseen, unseen] = 1
-    return PairScorer(matrix, sizes, classes, is_sum_of_products=False)
+def _pair_scorer(form: Blend) -> PairScorer | None:
+    """Its matrices hold, for a child, the weighted estimate under each parent."""
+    if not (groups := class_groups(form.numerators)):
+        return None
+    sizes = form.numerators.tables.layout.shape.sizes
+    owners, counts = code_owners(sizes), np.delete(form.counts, first_codes(sizes + 1) + sizes, axis=0)
+    scorer = PairScorer(sizes, is_sum_of_products=False)
+    for classes in groups:
+        matrix = pair_matrix(form.numerators, classes)
+        matrix /= counts[:, classes] + form.pseudocounts[owners, None, None]
+        matrix *= form.weights[np.ix_(owners, owners)][:, :, None]
+        scorer.add_group(classes, matrix)
+    return scorer

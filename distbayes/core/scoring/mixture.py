@@ -26,13 +26,14 @@ class MixtureScorer:
         self._head_counts = form.parents.counts.astype(np.float64)
         self._numerators, self._fallback = packed(form.log_numerators), SumScorer(form.fallback)
         self._owners = _owners(self._numerators.scopes, form.parents.scopes, len(form.pseudocounts))
-        self._pairs = _pair_scorers(form)
+        self._pairs = _pair_scorer(form)
 
     def write_scores(self, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         if self._pairs:
             out[:] = 0
-            for scorer in self._pairs:
-                scorer.add_scores(codes, out)
+            if len(rows := self._pairs.add_scores(codes, unseen, out)):
+                self._score(codes.take(rows, axis=1), unseen, scores := out[rows])
+                out[rows] = scores
         else:
             self._score(codes, unseen, out)
         if len(parentless := np.flatnonzero(out[:, 0] == -np.inf)):
@@ -108,33 +109,29 @@ class MixtureScorer:
         ]
 
 
-def _pair_scorers(form: Mixture) -> list[PairScorer]:
-    """One for each group of classes, or none unless the parents are single and their factors can be multiplied."""
-    parents, scorers = form.parents, []
-    sizes, are_single = parents.layout.shape.sizes, parents.scopes.shape[1] == 1 and parents.layout.dense.all()
-    for classes in class_groups(form.log_numerators) if are_single else ():
+def _pair_scorer(form: Mixture) -> PairScorer | None:
+    """None unless the parents are single, the tables suit, and the factors can be multiplied without underflow."""
+    parents, sizes = form.parents, form.parents.layout.shape.sizes
+    groups = class_groups(form.log_numerators) if parents.scopes.shape[1] == 1 and parents.layout.dense.all() else []
+    scorer = PairScorer(sizes, is_sum_of_products=True)
+    for classes in groups:
         logs = _log_factors(form, classes)
         least = logs.min(axis=0, where=logs > -np.inf, initial=0).min(axis=1)
         if not can_multiply(np.minimum.reduceat(least, first_codes(sizes))):
-            return []
-        scorers.append(PairScorer(np.exp(logs, out=logs), sizes, classes, is_sum_of_products=True))
-    return scorers
+            return None
+        scorer.add_group(classes, np.exp(logs, out=logs))
+    return scorer if groups else None
 
 
 def _log_factors(form: Mixture, classes: slice) -> np.ndarray:
     """A `pair_matrix` of each child's log factor under a parent, with the parents' log joints on its diagonal."""
     matrix, sizes = pair_matrix(form.log_numerators, classes), form.parents.layout.shape.sizes
-    firsts = first_codes(sizes)
-    seen = np.delete(np.arange(len(matrix)), firsts + sizes)
-    counts, heads = np.zeros(matrix.shape[1:]), np.full(matrix.shape[1:], -np.inf)
-    counts[seen] = form.parents.counts[:, classes]
-    heads[seen[form.is_parent]] = form.log_joints[form.is_parent, classes]
-    for child, first in enumerate(firsts):
-        own, scored = (slice(first, first + sizes[child] + unseen) for unseen in (1, not form.ignore_unseen))
-        matrix[:, scored] -= np.log(counts + form.pseudocounts[child])[:, None]
-        matrix[own, own] = -np.inf  # no row has two codes of one feature
-    matrix[np.diag_indices(len(matrix))] = heads
-    matrix[heads[:, 0] == -np.inf] = -np.inf  # the factors under an unseen parent are no probabilities
+    for first, size, pseudocount in zip(first_codes(sizes), sizes, form.pseudocounts, strict=True):
+        child = slice(first, first + size)
+        matrix[:, child] -= np.log(form.parents.counts[:, None, classes] + pseudocount)
+        matrix[child, child] = -np.inf  # no row has two codes of one feature
+    matrix[np.diag_indices(len(matrix))] = form.log_joints[:, classes]
+    matrix[~form.is_parent] = -np.inf
     return matrix
 
 
