@@ -91,7 +91,7 @@ def test_sparse_tables_match_the_reference(classifier, mode):
 
 
 @pytest.mark.parametrize("classifier", [AODEClassifier, HiddenNaiveBayesClassifier])
-@pytest.mark.parametrize(("n_classes", "alpha"), [(2, 1), (3, 1e-12), (11, 1e-90)])
+@pytest.mark.parametrize(("n_classes", "alpha"), [(2, 1), (3, 1e-12), (11, 1e-90), (18, 1)])
 @pytest.mark.parametrize("mode", ["ignore", "smooth"])
 def test_bundles_of_features_match_the_reference(classifier, n_classes, alpha, mode):
     """More features than one bundle holds, and smoothing so slight that their products would underflow."""

@@ -41,6 +41,8 @@ def store(tmp_path_factory):
             s3.put(f"{data}/", folder, recursive=True)
         NaiveBayesClassifier().fit(TABLE, "label").save("s3://bucket/team/nb", storage_options=options)
         yield SimpleNamespace(gate=gate, options=options, s3=s3)
+        s3.invalidate_cache()
+        s3.rm("bucket", recursive=True)  # Moto's buckets outlive its server, and a process may set this up again
 
 
 @pytest.fixture

@@ -33,6 +33,7 @@ def options():
     options = {"endpoint_url": f"http://127.0.0.1:{server.get_host_and_port()[1]}", "key": "dummy", "secret": "dummy"}
     S3FileSystem(**options).mkdir("lake")
     yield options
+    S3FileSystem(**options, skip_instance_cache=True).rm("lake", recursive=True)  # or it would outlive the server
     server.stop()
 
 
