@@ -100,7 +100,9 @@ def test_bundles_of_features_match_the_reference(classifier, n_classes, alpha, m
     queries = rng.integers(0, sizes + (np.arange(12) % 4 == 0), (12, 12))
     reference = Reference(X.tolist(), y.tolist(), alpha=alpha, handle_unknown=mode)
     model = classifier(alpha=alpha, handle_unknown=mode).fit(X, y)
-    assert_close(model.predict_proba(queries), reference.predict_proba(classifier.__name__, queries.tolist()))
+    expected = np.array(reference.predict_proba(classifier.__name__, queries.tolist()))
+    rows = np.arange(20_003) % len(queries)  # past the kernels' blocks
+    assert_close(model.predict_proba(queries[rows]), expected[rows])
 
 
 def test_structures_match_the_reference():

@@ -11,6 +11,7 @@ from sklearn.preprocessing import KBinsDiscretizer
 from distbayes import AODEClassifier, KDBClassifier, NaiveBayesClassifier
 from distbayes.core.data.text import as_dictionary
 from distbayes.core.encoding.encoders import Categories, Intervals, encode
+from distbayes.core.profiling.histogram import EXACT_CELLS, Histogram
 from distbayes.estimators.inputs import dataset_of, source_of
 
 from ..helpers import assert_same_model, contents, cut_up, mixed_table
@@ -161,7 +162,7 @@ def test_number_kernels_equal_searchsorted(n_edges):
     np.testing.assert_array_equal(codes, np.where(np.isin(values, edges), values // 2, n_edges))
 
 
-@pytest.mark.parametrize("n_values", [3, 4096, 4097])
+@pytest.mark.parametrize("n_values", [3, 4096, 4097, 65_536, 65_537])
 @pytest.mark.parametrize("pattern", ["{}", "nine-or-more-{}", "the same start, {}, and the same end"])
 def test_strings_that_differ_in_one_place_stay_apart(pattern, n_values):
     distinct = [*map(pattern.format, range(n_values - 3)), "", "\0", "\0\0"]
@@ -233,3 +234,19 @@ def test_integers_get_the_same_codes_from_a_table_as_from_a_search(edges, are_cu
     encode(encoder, pa.array(values, mask=values == 7), by_table)
     encode(encoder, pa.array(values.astype(float), mask=values == 7), by_search)
     np.testing.assert_array_equal(by_table, by_search)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("outliers", [[], [90, -40], [2**63 - 1, -(2**63), 10**6]])
+def test_a_histogram_of_integers_holds_those_that_its_sample_missed(outliers, weighted):
+    rng, histogram = np.random.default_rng(0), Histogram(n_classes=3, cells=EXACT_CELLS, dtype=np.dtype(np.int64))
+    values, labels = rng.integers(0, 20, 30_000), rng.integers(0, 3, 30_000).astype(np.uint16)
+    weights, is_missing = rng.integers(1, 9, 30_000) / 4 if weighted else None, np.arange(30_000) % 7 == 0
+    values[15_002 : 15_002 + len(outliers)] = outliers
+    for rows in slice(15_000), slice(15_000, None):
+        histogram.add(pa.array(values[rows], mask=is_missing[rows]), labels[rows], weights[rows] if weighted else None)
+    distinct, places = np.unique(values[~is_missing], return_inverse=True)
+    expected, order = np.zeros((len(distinct), 3)), np.argsort(histogram.values)
+    np.add.at(expected, (places, labels[~is_missing]), weights[~is_missing] if weighted else 1)
+    np.testing.assert_array_equal(histogram.values[order], distinct)
+    np.testing.assert_array_equal(histogram.counts[order], expected)

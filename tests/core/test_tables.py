@@ -47,6 +47,7 @@ def test_any_mixture_of_methods_equals_plain_counting(n_rows, n_classes, code_ty
         return np.where((chosen == Method.BITSETS) & (shape.axes[tables].max(axis=1) > 32), Method.OFF_MODE, chosen)
 
     monkeypatch.setattr(dense, "quickest_methods", at_random)
+    monkeypatch.setattr(dense, "_ROWS_PER_CHOICE", 50_000)
     rng = np.random.default_rng(n_rows)
     sizes = np.array([1, 2, 3, 5, 13, 32, 33, 300, *[7, 8, 9] * 4])
     scopes = all_scopes(len(sizes), 2)

@@ -106,7 +106,7 @@ def test_names_and_compressions(save, small_blocks, name, compress):
         (CLEAN + '"Rome",1,2\n' * 30 + 'Rome,1,"2\nRome,1,2\n', "never closed", None),
         (" \n", "is empty", None),
         (CLEAN * 2, "header is repeated", None),
-        (gzip.compress(CLEAN.encode()), "not UTF-8", None),
+        (gzip.compress(CLEAN.encode(), mtime=0), "not UTF-8", None),
     ],
 )
 def test_what_cannot_be_read_is_explained(save, content, message, remedy):

@@ -52,6 +52,16 @@ def test_scores_follow_the_formula(fitted):
     np.testing.assert_allclose(model.predict_proba(queries), expected, atol=1e-9)
 
 
+def test_a_long_batch_is_scored_and_explained_as_its_rows_are_alone(fitted):
+    model, table, _ = fitted
+    queries = table[:7].set_column(table.column_names.index("a"), "a", [[7, None, 1, 0, 2, 1, 0]])
+    rows = np.arange(700_003) % 7  # past a block of sums in each of two threads
+    np.testing.assert_array_equal(model.predict_proba(queries.take(rows)), model.predict_proba(queries)[rows])
+    np.testing.assert_allclose(
+        model.explain(queries.take(rows[:5000])), model.explain(queries).iloc[rows[:5000]], atol=1e-12
+    )
+
+
 def test_a_feature_is_credited_with_the_change_in_the_expected_score():
     rng = np.random.default_rng(0)
     a, b, c = rng.integers(0, [2, 3, 12], (150, 3)).T

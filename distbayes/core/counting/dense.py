@@ -11,6 +11,7 @@ from .methods import Method, quickest_methods
 from .off_mode import Modes, count_pairs_off_mode
 
 _FEWEST_ROWS, _FEWEST_TABLES = 4096, 50  # that repay choosing a method
+_ROWS_PER_CHOICE = 1 << 18  # after which the choice is made again, in case the data has changed
 
 
 class DenseCounter:
@@ -18,18 +19,23 @@ class DenseCounter:
         self._layout, scopes = layout, layout.shape.scopes
         self._tables = _bundling_order(layout.shape, np.flatnonzero(layout.dense))
         self._has_choice = scopes.shape[1] == 2 and len(self._tables) >= _FEWEST_TABLES and scopes.min() >= 0
+        self._tables_of: dict[Method, np.ndarray] = {}
+        self._rows_until_choice = 0
 
     def count(self, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, counts: np.ndarray) -> None:
-        tables = self._tables
-        if self._has_choice and weights is None and len(labels) >= _FEWEST_ROWS:
-            modes = Modes(codes)
-            methods = quickest_methods(self._layout.shape, tables, modes, len(labels))
-            if len(chosen := tables[methods == Method.OFF_MODE]):
-                count_pairs_off_mode(self._layout, chosen, modes, codes, labels, counts)
-            if len(chosen := tables[methods == Method.BITSETS]):
-                self._intersect(np.sort(chosen), codes, labels, counts)
-            tables = tables[methods == Method.INCREMENTS]
-        self._increment(tables, codes, labels, weights, counts)
+        if not self._has_choice or weights is not None or len(labels) < _FEWEST_ROWS:
+            self._increment(self._tables, codes, labels, weights, counts)
+            return
+        if self._rows_until_choice <= 0:
+            methods = quickest_methods(self._layout.shape, self._tables, Modes(codes), len(labels))
+            self._tables_of = {method: self._tables[methods == method] for method in Method}
+            self._rows_until_choice = _ROWS_PER_CHOICE
+        self._rows_until_choice -= len(labels)
+        if len(tables := self._tables_of[Method.OFF_MODE]):
+            count_pairs_off_mode(self._layout, tables, codes, labels, counts)
+        if len(tables := self._tables_of[Method.BITSETS]):
+            self._intersect(np.sort(tables), codes, labels, counts)
+        self._increment(self._tables_of[Method.INCREMENTS], codes, labels, weights, counts)
 
     def _increment(
         self, tables: np.ndarray, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, counts: np.ndarray
@@ -37,7 +43,7 @@ class DenseCounter:
         shape, dtype = self._layout.shape, np.dtype(np.uint32 if weights is None else np.float64)
         # Taking a bundle apart costs about its size, which a short batch would not repay.
         bundle_cells = min(BUNDLE_BYTES // dtype.itemsize, len(labels) // 8)
-        # A larger table is still counted apart, in half the bytes of its own counts, if that is possible.
+        # Without weights, a larger table too is counted in the scratch, whose 32-bit counts take half the cache.
         scratch = np.empty((3, len(labels) // 4 if weights is None else bundle_cells), dtype)
         count_dense(
             codes=codes,
@@ -59,9 +65,8 @@ class DenseCounter:
         first_sets = np.concatenate(([0], np.cumsum(shape.sizes * (np.bincount(pairs.ravel(), None, len(codes)) > 0))))
         # The spare words keep the sets from competing for the same cache lines.
         sets = aligned((first_sets[-1] + bitsets.SPARE_SETS, bitsets.BLOCK // 64 + 8), np.uint64)
-        runs = np.append(
-            0, np.cumsum(-(-class_counts(labels, None, shape.n_classes) // bitsets.VECTOR) * bitsets.VECTOR)
-        )
+        n_vectors = -(-class_counts(labels, shape.n_classes) // bitsets.VECTOR)
+        runs = np.append(0, np.cumsum(n_vectors)) * bitsets.VECTOR
         bitsets.place_by_class(labels, runs.copy(), places := np.empty(len(labels), np.uint32))
         bitsets.count_pairs(
             codes=codes,

@@ -19,8 +19,8 @@ class Method(IntEnum):
     INCREMENTS, BITSETS, OFF_MODE = range(3)
 
 
-# To prepare a method, however many tables it then counts: once, and for each feature in them.
-_FIXED_COSTS = {Method.BITSETS: (3.0, 0.6), Method.OFF_MODE: (1.5, 1.0)}
+# To prepare a method, however many tables it counts: for each row, value and column of a batch.
+_FIXED_COSTS = {Method.BITSETS: (3.0, 0.6, 0), Method.OFF_MODE: (1.5, 0.6, 100_000)}
 _PER_BITSET_PAIR, _PER_MOVED_ROW = 0.001, 2.0
 _PER_BITSET_COUNT, _PER_MODE_COUNT = 12, 3  # to write a count, which a method does once for the whole batch
 
@@ -31,9 +31,9 @@ def quickest_methods(shape: Shape, tables: np.ndarray, modes: Modes, n_rows: int
 
     def total_cost(methods: np.ndarray) -> float:
         total = np.take_along_axis(costs, methods[None], axis=0).sum()
-        for method, (once, per_feature) in _FIXED_COSTS.items():
+        for method, (per_row, per_value, per_column) in _FIXED_COSTS.items():
             if n_features := np.count_nonzero(np.bincount(pairs[methods == method].ravel())):
-                total += once + per_feature * n_features
+                total += per_row + (per_value + per_column / n_rows) * n_features
         return total
 
     def choice(extras: tuple[Method, ...]) -> np.ndarray:

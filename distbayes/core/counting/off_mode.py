@@ -22,16 +22,16 @@ class Modes:
 
 
 def count_pairs_off_mode(
-    layout: Layout, tables: np.ndarray, modes: Modes, codes: np.ndarray, labels: np.ndarray, counts: np.ndarray
+    layout: Layout, tables: np.ndarray, codes: np.ndarray, labels: np.ndarray, counts: np.ndarray
 ) -> None:
     """Add the rows to these tables. Each is led by whichever of its features is less often off its mode."""
-    shape, pairs = layout.shape, layout.shape.scopes[tables]
+    shape, pairs, modes = layout.shape, layout.shape.scopes[tables], Modes(codes)
     order = np.argsort(-modes.off_shares, kind="stable")  # in which a leader follows its partners
     leaders = order[np.argsort(order)[pairs].max(axis=1)]
     led_by = np.split(tables[np.argsort(leaders)], np.bincount(leaders, minlength=len(codes)).cumsum()[:-1])
     single_starts = np.concatenate(([0], np.cumsum(shape.sizes)))
     singles = np.empty((single_starts[-1], shape.n_classes), np.int64)  # each feature's own counts of this batch
-    per_class, buffer = class_counts(labels, None, shape.n_classes), np.empty(len(labels), np.uint32)
+    per_class, buffer = class_counts(labels, shape.n_classes), np.empty(len(labels), np.uint32)
     for feature in order[np.isin(order, pairs)].tolist():
         single, mode = singles[single_starts[feature] : single_starts[feature + 1]], int(modes.codes[feature])
         if not len(led_by[feature]):

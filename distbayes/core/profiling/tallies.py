@@ -23,12 +23,12 @@ def tallied(
     return copies.sum(axis=0, dtype=copies.dtype) if n_copies > 1 else copies[0]
 
 
-def class_counts(labels: np.ndarray, weights: np.ndarray | None, n_classes: int) -> np.ndarray:
-    counts = tallied(np.zeros(len(labels), np.int32), labels, weights, (1, n_classes))[0]
-    return counts.astype(np.int64) if weights is None else counts
+def class_counts(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """As `np.bincount`, which is several times slower."""
+    return tallied(np.zeros(len(labels), np.int32), labels, None, (1, n_classes))[0].astype(np.int64)
 
 
 def occupied(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which rows of a table hold any count, and those rows as floats."""
-    rows = np.flatnonzero(counts @ np.ones(counts.shape[1], counts.dtype))  # `any` is slow along so short an axis
+    rows = np.flatnonzero(np.einsum("rc->r", counts))  # `any` and `sum` are slow along so short an axis
     return rows, counts[rows].astype(np.float64)
