@@ -23,6 +23,7 @@ class Method(IntEnum):
 _FIXED_COSTS = {Method.BITSETS: (3.0, 0.6, 0), Method.OFF_MODE: (1.5, 0.6, 100_000)}
 _PER_BITSET_PAIR, _PER_MOVED_ROW = 0.001, 2.0
 _PER_BITSET_COUNT, _PER_MODE_COUNT = 12, 3  # to write a count, which a method does once for the whole batch
+_PER_MODE_TABLE = 400  # likewise, to find a table and fetch it into cache
 
 
 def quickest_methods(shape: Shape, tables: np.ndarray, modes: Modes, n_rows: int) -> np.ndarray:
@@ -51,11 +52,12 @@ def _costs(shape: Shape, tables: np.ndarray, modes: Modes, n_rows: int) -> np.nd
     # A bundle joins two groups of features. A table's cost is its share of the one increment to that.
     log_group_cells = np.log(max(BUNDLE_BYTES / 4 / shape.n_classes, 2)) / 2
     shares = np.minimum(np.log(np.maximum(shape.sizes, 2)) / log_group_cells, 1)
-    costs[Method.INCREMENTS] = shares[first] * shares[second]
+    costs[Method.INCREMENTS] = (shares[first] * shares[second]) ** 0.8  # since bundles are never quite full
 
     costs[Method.BITSETS] = (_PER_BITSET_PAIR + _PER_BITSET_COUNT * per_count) * height * width
     costs[Method.BITSETS, (np.maximum(height, width) > MAX_VALUES) | (not has_cpu_feature("avx512vpopcntdq"))] = np.inf
 
     moved = np.minimum(modes.off_shares[first], modes.off_shares[second])
-    costs[Method.OFF_MODE] = _PER_MOVED_ROW * moved + _PER_MODE_COUNT * per_count * np.maximum(height, width)
+    costs[Method.OFF_MODE] = _PER_MOVED_ROW * moved + _PER_MODE_TABLE / n_rows
+    costs[Method.OFF_MODE] += _PER_MODE_COUNT * per_count * np.maximum(height, width)
     return costs

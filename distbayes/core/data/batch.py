@@ -15,6 +15,9 @@ from .values import canonical, floats, is_missing, naming, value_type
 ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 Features = list[pa.Array] | np.ndarray | Records  # canonical columns, a numeric matrix left as it came, or records
 
+_CACHED_CELLS = 1 << 15
+_LONG_BYTES, _ENOUGH_ROWS = 32 << 20, 1 << 16  # in a batch of text or lists
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -95,7 +98,12 @@ def rows_at(features: Features, rows: np.ndarray) -> Features:
 
 def by_columns(features: Features) -> Features:
     """The same features, laid out for reading one column after another."""
-    return np.asfortranarray(features) if isinstance(features, np.ndarray) else features
+    if not isinstance(features, np.ndarray) or features.flags.f_contiguous:
+        return features
+    columns, step = np.empty(features.shape, features.dtype, order="F"), max(64, _CACHED_CELLS // features.shape[1])
+    for start in range(0, len(features), step):  # NumPy alone would sweep all the rows once for each column
+        columns[start : start + step] = features[start : start + step]
+    return columns
 
 
 def batch_rows(n_columns: int) -> int:
@@ -124,7 +132,7 @@ def split(rows: range, n_parts: int) -> list[range]:
 def feature_batches(table: Table, rows: range | None = None) -> Iterator[tuple[slice, Features]]:
     """The features of a table, or of some of its rows, batch by batch."""
     rows = range(table.shape[0]) if rows is None else rows
-    for part in split(rows, -(-len(rows) // batch_rows(table.shape[1]))):
+    for part in split(rows, _n_batches(table, rows)):
         span = slice(part.start, part.stop)
         if isinstance(table, pa.Table):
             piece = table if len(part) == len(table) else table[span]
@@ -133,6 +141,15 @@ def feature_batches(table: Table, rows: range | None = None) -> Iterator[tuple[s
             matrix = np.asarray(table[span]) if isinstance(table, np.ndarray) else table[span].toarray()
             compiled = matrix.dtype in (np.int64, np.float64, np.float32, np.uint64)
             yield span, matrix if compiled else matrix.astype(np.float64 if matrix.dtype.kind == "f" else np.int64)
+
+
+def _n_batches(table: Table, rows: range) -> int:
+    """More if the rows are long, but no batch needs to be shorter than `_ENOUGH_ROWS` for that."""
+    n_batches = -(-len(rows) // batch_rows(table.shape[1]))
+    if isinstance(table, pa.Table) and (most := len(rows) // _ENOUGH_ROWS) > n_batches:
+        long_bytes = table[rows.start : rows.stop].nbytes - 8 * len(rows) * table.num_columns
+        return max(n_batches, min(most, long_bytes // _LONG_BYTES))
+    return n_batches
 
 
 def _named(name: str, column: ArrowColumn) -> pa.Array:

@@ -52,11 +52,9 @@ class Histogram:
             if not len(others := self._add_within(span, values, labels, weights)):
                 return
             values, labels, weights = values[others], labels[others], None if weights is None else weights[others]
-        if not len(self.index):
-            self._make_first_cells(values[: 4 * self.cells] + 0)
-        rows = self._recalled_rows(values) if self._holds(values) else None
-        if rows is None:
-            rows = self._rows(values + 0)  # adding turns -0.0 into 0.0
+        if not len(self.index) or not self._holds(values):
+            self._make_first_cells(values[: 4 * self.cells] + 0)  # adding turns -0.0 into 0.0
+        rows = self._recalled_rows(values)
         if missing is None and self.counts.size > len(rows):
             tally(rows, labels, weights, self.counts)
         else:
@@ -82,20 +80,20 @@ class Histogram:
         return np.flatnonzero((values < span.start) | (values >= span.stop)) if table[-1].any() else np.empty(0, int)
 
     def _make_first_cells(self, values: np.ndarray) -> None:
-        if len(values) > self.cells and n_distinct(ordered := np.sort(values)) > self.cells:
+        if not len(self.index) and len(values) > self.cells and n_distinct(ordered := np.sort(values)) > self.cells:
             self._coarsen(ordered)  # sorting is quicker than overfilling the index
         self._rows(values)
 
     def _holds(self, values: np.ndarray) -> bool:
         return np.result_type(values, self.dtype) == self.dtype
 
-    def _recalled_rows(self, values: np.ndarray) -> np.ndarray | None:
-        """As `_rows`, but quicker where most of the cells exist. None if the cells had to change."""
+    def _recalled_rows(self, values: np.ndarray) -> np.ndarray:
+        """As `_rows`, but quicker where most of the cells exist."""
         index, (rows, missed) = self.index, np.empty((2, len(values)), np.int32)
         bits, recalled = _bits(values, self.dtype), np.zeros(RECALLED, np.uint16)
         missed = missed[: recall_cells(bits, self.shift, index.keys, recalled, rows, missed)]
         rows[missed] = self._rows(values[missed] + 0)
-        return rows if self.index is index else None
+        return rows if self.index is index else self._recalled_rows(values)  # the cells had to be merged
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray, classes: np.ndarray, shift: int = 0) -> None:
         if shift > self.shift:
