@@ -21,3 +21,19 @@ def test_long_values_are_counted_as_short_ones_are(limit):
     np.testing.assert_array_equal(long_counts, counts)
     assert long.error == short.error
     assert (long.error > 0) == (limit == 20)
+
+
+@pytest.mark.parametrize("n_values", [15, 300])
+@pytest.mark.parametrize("lists_each_row", [False, True])
+def test_counts_are_by_class_only_while_exact_but_class_totals_always_are(n_values, lists_each_row):
+    random = np.random.default_rng(0)
+    numbers, labels = random.integers(n_values, size=600), random.integers(3, size=600, dtype=np.uint16)
+    names, is_missing = pa.array(numbers.astype(str)), np.arange(600) % 5 == 0
+    listed = pa.DictionaryArray.from_arrays(pa.array(np.arange(600, dtype=np.int32), mask=is_missing), names)
+    column = as_dictionary(listed if lists_each_row else listed.dictionary_decode())
+    left, right = Frequencies(20, n_classes=3), Frequencies(20, n_classes=3)
+    left.add(column, None, labels)
+    right.add(as_dictionary(column[1:4]), None, labels[1:4])
+    merged = right.merge(left)
+    assert merged.consolidate()[1].shape[1] == (3 if n_values <= 20 else 1)
+    np.testing.assert_array_equal(merged.class_totals, np.bincount(np.append(labels[~is_missing], labels[1:4])))

@@ -13,7 +13,7 @@ from ..text.counting import Bags, TokenCounting
 from .layout import Layout, Shape
 from .tables import Tables
 
-_LOOK_AHEAD = 8
+_LOOK_AHEAD = 8  # times the rows counted so far
 
 
 @dataclass(frozen=True)

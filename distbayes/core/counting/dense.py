@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..data.runs import run_bounds
 from ..kernels import bitsets
 from ..kernels.counting import BLOCK, BUNDLE_BYTES, count_dense
 from ..kernels.jit import aligned
@@ -62,11 +63,11 @@ class DenseCounter:
 
     def _intersect(self, tables: np.ndarray, codes: np.ndarray, labels: np.ndarray, counts: np.ndarray) -> None:
         shape, pairs = self._layout.shape, self._layout.shape.scopes[tables]
-        first_sets = np.concatenate(([0], np.cumsum(shape.sizes * (np.bincount(pairs.ravel(), None, len(codes)) > 0))))
+        first_sets = run_bounds(shape.sizes * (np.bincount(pairs.ravel(), minlength=len(codes)) > 0))
         # The spare words keep the sets from competing for the same cache lines.
         sets = aligned((first_sets[-1] + bitsets.SPARE_SETS, bitsets.BLOCK // 64 + 8), np.uint64)
         n_vectors = -(-class_counts(labels, shape.n_classes) // bitsets.VECTOR)
-        runs = np.append(0, np.cumsum(n_vectors)) * bitsets.VECTOR
+        runs = run_bounds(n_vectors) * bitsets.VECTOR
         bitsets.place_by_class(labels, runs.copy(), places := np.empty(len(labels), np.uint32))
         bitsets.count_pairs(
             codes=codes,

@@ -5,6 +5,7 @@ Costs are in increments for each row of a batch, and were measured on real table
 
 from enum import IntEnum
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,18 @@ class Method(IntEnum):
     INCREMENTS, BITSETS, OFF_MODE = range(3)
 
 
-# To prepare a method, however many tables it counts: for each row, value and column of a batch.
-_FIXED_COSTS = {Method.BITSETS: (3.0, 0.6, 0), Method.OFF_MODE: (1.5, 0.6, 100_000)}
+class _Preparation(NamedTuple):
+    """What a method costs however many tables it counts. Features are those in any of its tables."""
+
+    per_row: float
+    per_row_and_feature: float
+    per_feature: float
+
+
+_PREPARATIONS = {
+    Method.BITSETS: _Preparation(per_row=3.0, per_row_and_feature=0.6, per_feature=0),
+    Method.OFF_MODE: _Preparation(per_row=1.5, per_row_and_feature=0.6, per_feature=100_000),
+}
 _PER_BITSET_PAIR, _PER_MOVED_ROW = 0.001, 2.0
 _PER_BITSET_COUNT, _PER_MODE_COUNT = 12, 3  # to write a count, which a method does once for the whole batch
 _PER_MODE_TABLE = 400  # likewise, to find a table and fetch it into cache
@@ -32,16 +43,16 @@ def quickest_methods(shape: Shape, tables: np.ndarray, modes: Modes, n_rows: int
 
     def total_cost(methods: np.ndarray) -> float:
         total = np.take_along_axis(costs, methods[None], axis=0).sum()
-        for method, (per_row, per_value, per_column) in _FIXED_COSTS.items():
+        for method, fixed in _PREPARATIONS.items():
             if n_features := np.count_nonzero(np.bincount(pairs[methods == method].ravel())):
-                total += per_row + (per_value + per_column / n_rows) * n_features
+                total += fixed.per_row + (fixed.per_row_and_feature + fixed.per_feature / n_rows) * n_features
         return total
 
     def choice(extras: tuple[Method, ...]) -> np.ndarray:
         allowed = np.array([Method.INCREMENTS, *extras])
         return allowed[costs[allowed].argmin(axis=0)]
 
-    return min((choice(extras) for n in range(3) for extras in combinations(_FIXED_COSTS, n)), key=total_cost)
+    return min((choice(extras) for n in range(3) for extras in combinations(_PREPARATIONS, n)), key=total_cost)
 
 
 def _costs(shape: Shape, tables: np.ndarray, modes: Modes, n_rows: int) -> np.ndarray:

@@ -5,7 +5,8 @@ The work is in proportion to the rows that have another code. It subtracts, so i
 
 import numpy as np
 
-from ..kernels.off_mode import TILE, PairTables, add_at_mode, find_off_mode, move_off_mode
+from ..data.runs import run_bounds
+from ..kernels.off_mode import MOVED_ROWS, PairTables, add_at_mode, find_off_mode, move_off_mode
 from ..profiling.tallies import class_counts, tallied
 from .layout import Layout
 
@@ -27,9 +28,8 @@ def count_pairs_off_mode(
     """Add the rows to these tables. Each is led by whichever of its features is less often off its mode."""
     shape, pairs, modes = layout.shape, layout.shape.scopes[tables], Modes(codes)
     order = np.argsort(-modes.off_shares, kind="stable")  # in which a leader follows its partners
-    leaders = order[np.argsort(order)[pairs].max(axis=1)]
-    led_by = np.split(tables[np.argsort(leaders)], np.bincount(leaders, minlength=len(codes)).cumsum()[:-1])
-    single_starts = np.concatenate(([0], np.cumsum(shape.sizes)))
+    led_by = _tables_led_by_each(order, tables, pairs)
+    single_starts = run_bounds(shape.sizes)
     singles = np.empty((single_starts[-1], shape.n_classes), np.int64)  # each feature's own counts of this batch
     per_class, buffer = class_counts(labels, shape.n_classes), np.empty(len(labels), np.uint32)
     for feature in order[np.isin(order, pairs)].tolist():
@@ -43,8 +43,16 @@ def count_pairs_off_mode(
         single[mode] = per_class - single.sum(axis=0)
         led = _pair_tables(layout, led_by[feature], feature, mode)
         add_at_mode(led, singles, single_starts, counts.ravel())
-        cells = np.empty((2, len(led.partners), TILE), np.uint32)
+        cells = np.empty((2, len(led.partners), MOVED_ROWS), np.uint32)
         move_off_mode(led, codes, rows, off_labels, off_codes - mode, cells, counts.ravel())
+
+
+def _tables_led_by_each(order: np.ndarray, tables: np.ndarray, pairs: np.ndarray) -> list[np.ndarray]:
+    """For each feature, the tables in whose pair it is the later in `order`."""
+    places = np.argsort(order)
+    leaders = order[places[pairs].max(axis=1)]
+    n_led = np.bincount(leaders, minlength=len(order))
+    return np.split(tables[np.argsort(leaders)], np.cumsum(n_led)[:-1])
 
 
 def _pair_tables(layout: Layout, tables: np.ndarray, leader: int, mode: int) -> PairTables:

@@ -16,7 +16,7 @@ ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 Features = list[pa.Array] | np.ndarray | Records  # canonical columns, a numeric matrix left as it came, or records
 
 _CACHED_CELLS = 1 << 15
-_LONG_BYTES, _ENOUGH_ROWS = 32 << 20, 1 << 16  # in a batch of text or lists
+_LONG_BYTES, _FEWEST_LONG_ROWS = 32 << 20, 1 << 16  # in a batch of text or lists
 
 
 @dataclass(frozen=True)
@@ -144,11 +144,12 @@ def feature_batches(table: Table, rows: range | None = None) -> Iterator[tuple[s
 
 
 def _n_batches(table: Table, rows: range) -> int:
-    """More if the rows are long, but no batch needs to be shorter than `_ENOUGH_ROWS` for that."""
+    """Enough to bound a batch's cells and, down to `_FEWEST_LONG_ROWS`, its bytes of text and lists."""
     n_batches = -(-len(rows) // batch_rows(table.shape[1]))
-    if isinstance(table, pa.Table) and (most := len(rows) // _ENOUGH_ROWS) > n_batches:
-        long_bytes = table[rows.start : rows.stop].nbytes - 8 * len(rows) * table.num_columns
-        return max(n_batches, min(most, long_bytes // _LONG_BYTES))
+    if isinstance(table, pa.Table) and (most := len(rows) // _FEWEST_LONG_ROWS) > n_batches:
+        # `nbytes` fails on string views before PyArrow 24. Eight bytes a cell are already allowed for.
+        row_bytes = table.get_total_buffer_size() // len(table) - 8 * table.num_columns
+        return max(n_batches, min(most, len(rows) * row_bytes // _LONG_BYTES))
     return n_batches
 
 

@@ -9,7 +9,8 @@ from .nulls import filled, is_null
 TEXT = pa.dictionary(pa.int32(), pa.string())  # as parquet is read, which is several times faster than plain text
 BYTES = pa.dictionary(pa.int32(), pa.binary())
 LONG_TEXT = 32  # bytes a value, from which strings are seldom categories
-_FEW, _MANY = 1 << 12, 1 << 16  # distinct values. The smallest hash table that holds them is the quickest.
+_FEW_VALUES, _MANY_VALUES = 1 << 12, 1 << 16  # the smallest hash table that holds them is the quickest
+_FEWEST_SLOTS = 1 << 15  # so that a few values hardly ever collide
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _OFFSETS = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.int64, pa.large_binary(): np.int64}
@@ -45,8 +46,8 @@ def _encode(column: pa.Array) -> pa.DictionaryArray:
     offsets = np.frombuffer(offsets, _OFFSETS[column.type], column.offset + len(column) + 1)[column.offset :]
     characters, indices = np.frombuffer(data or b"", np.uint8), np.empty(len(column), np.int32)
     is_short = offsets[-1] - offsets[0] <= LONG_TEXT * len(column)
-    for capacity in (_FEW, _MANY) if is_short else (_FEW,):
-        slots, seen = np.empty(max(8 * _FEW, 2 * capacity), np.uint32), np.empty(capacity + 1, SEEN)
+    for capacity in (_FEW_VALUES, _MANY_VALUES) if is_short else (_FEW_VALUES,):
+        slots, seen = np.empty(max(_FEWEST_SLOTS, 2 * capacity), np.uint32), np.empty(capacity + 1, SEEN)
         if (size := number_strings(offsets, characters, slots, seen, indices)) >= 0:
             break
     # A null is numbered by whatever bytes lie under it, so the values are taken without validity.

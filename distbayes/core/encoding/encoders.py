@@ -33,7 +33,7 @@ from ..kernels.jit import read_only
 from ..kernels.tiles import TILE
 from .guide import Guide
 
-_LONGEST_TABLE, _MANY = 1 << 19, 1 << 12  # integers in a table of codes, and rows that repay a table or a guide
+_LONGEST_TABLE, _MANY_ROWS = 1 << 19, 1 << 12  # integers in a table of codes, and rows that repay a table or a guide
 
 
 class _Searched:
@@ -238,7 +238,7 @@ def encode(encoder: Encoder, column: pa.Array, out: np.ndarray, is_counting: boo
 
 def _encode_numbers(encoder: Encoder, values: np.ndarray, out: np.ndarray) -> None:
     """By the quickest of three ways, which agree."""
-    is_long = len(values) >= _MANY
+    is_long = len(values) >= _MANY_ROWS
     if is_long and values.dtype == np.int64 and encoder.span and len(encoder.span) <= 4 * len(values):
         encode_by_table(read_only(values), encoder.span.start, encoder.codes_of_span, np.empty(TILE, np.uint32), out)
     elif is_long and isinstance(encoder, Intervals) and encoder.guide:

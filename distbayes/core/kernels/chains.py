@@ -11,7 +11,7 @@ from .lookup import add_values
 from .scoring import fill
 from .views import PackedViews, append_digits
 
-TILE = 1024  # rows, whose keys stay in the first-level cache
+CHAIN_TILE = 1024  # rows, whose keys stay in the first-level cache
 NO_TARGET = -1
 STEP = np.dtype(
     [
@@ -50,9 +50,9 @@ def _number_keys(slots: np.ndarray, known: np.ndarray, keys: np.ndarray, scratch
     """Write each key's number, or -1. Most lie in their first slot, which is tried without branching."""
     numbers, misses, mask, n_missed = scratch.numbers, scratch.misses, uint64(len(slots) - 1), 0
     for r in range(len(keys)):
-        misses[r] = scatter(uint64(max(keys[r], -1))) & mask
+        numbers[r] = scatter(uint64(max(keys[r], -1))) & mask
     for r in range(len(keys)):
-        numbers[r] = slots[misses[r]] | (keys[r] >> 63)
+        numbers[r] = slots[uint32(numbers[r])] | (keys[r] >> 63)  # which is -1 for a negative key
     for r in range(len(keys)):
         misses[uint64(n_missed)] = r
         n_missed += (numbers[r] >= 0) & (known[uint32(max(numbers[r], 0))] != keys[r])
@@ -92,7 +92,7 @@ def add_chains(
     """
     views, n_rows = chains.views, sums.shape[1] // lanes
     for c in range(len(chains.bounds) - 1):
-        for start in range(0, n_rows, TILE):
+        for start in range(0, n_rows, CHAIN_TILE):
             keys, rows = scratch.keys[: n_rows - start], scratch.rows[: n_rows - start]
             fill(keys, 0)
             fill(rows, 0)

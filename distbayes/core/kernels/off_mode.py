@@ -11,7 +11,7 @@ from numpy import uint32, uint64
 from .intrinsics import equal_bits, popcount
 from .jit import kernel
 
-TILE = 272  # rows moved at a time. A power of two would make the tables' cells compete for the same cache lines.
+MOVED_ROWS = 272  # at a time. A power of two would make the tables' cells compete for the same cache lines.
 
 
 class PairTables(NamedTuple):
@@ -61,8 +61,8 @@ def move_off_mode(
     counts: np.ndarray,
 ) -> None:
     """Move each of `rows`, which has its label and its code's distance from the mode. `cells` is a scratch buffer."""
-    for start in range(0, len(rows), TILE):
-        tile, classes, steps = rows[start : start + TILE], labels[start:], distances[start:]
+    for start in range(0, len(rows), MOVED_ROWS):
+        tile, classes, steps = rows[start : start + MOVED_ROWS], labels[start:], distances[start:]
         for t in range(len(tables.partners)):
             column, old, new = codes[tables.partners[t]], cells[0, t], cells[1, t]
             first, stride = uint32(tables.at_mode[t]), uint32(tables.partner_strides[t])

@@ -15,13 +15,11 @@ from .profile import Profile, Summary
 
 
 def singles_from_profile(profile: Profile, columns: Sequence[ColumnProfile], counting: Counting) -> Counts | None:
-    """What a pass of `counting` would give, or None if the profile has rounded numbers or merged the classes."""
-    encoding, n_classes = counting.encoding, len(profile.classes)
+    """What a pass of `counting` would give, or None if the profile has lost something that it needs."""
+    encoding = counting.encoding
     layout = counting.layout(encoding, profile.classes, profile.totals)
-    is_lossy = (
-        own.shift if isinstance(own, Histogram) else own.n_classes < n_classes for own in profile.summaries.values()
-    )
-    if profile.uncut or not layout.dense.all() or any(is_lossy):
+    suffices = all(_suffices(summary, profile) for summary in profile.summaries.values())
+    if profile.uncut or not layout.dense.all() or not suffices:
         return None
     tables = Tables.zeros(layout, np.float64 if profile.is_weighted else np.int64)
     for j, (encoder, table) in enumerate(zip(encoding.encoders, tables.unpacked(), strict=True)):
@@ -30,6 +28,13 @@ def singles_from_profile(profile: Profile, columns: Sequence[ColumnProfile], cou
         if j in profile.missing:
             table[missing_code(encoder)] = profile.missing[j]
     return Counts(encoding, profile.classes, tables, profile.totals)
+
+
+def _suffices(summary: Summary, profile: Profile) -> bool:
+    if isinstance(summary, Histogram):
+        return not summary.shift
+    # The pooled count of an inexact summary is a difference, which would lose light rows beside heavy ones.
+    return summary.n_classes == len(profile.classes) and not (summary.error and profile.is_weighted)
 
 
 def _fill(table: np.ndarray, encoder: Encoder, summary: Summary, column: ColumnProfile) -> None:
@@ -46,6 +51,4 @@ def _fill(table: np.ndarray, encoder: Encoder, summary: Summary, column: ColumnP
     else:  # every category was recounted, and all the other rows are pooled
         if isinstance(column, CategoricalColumn) and column.recount:
             add(*column.recount.consolidate())
-        rest = summary.class_weights - table.sum(axis=0)
-        rest[rest <= 1e-12 * summary.class_weights] = 0  # fractional weights round
-        table[encoder.other_code] += rest.astype(table.dtype)
+        table[encoder.other_code] += (summary.class_totals - table.sum(axis=0)).astype(table.dtype)

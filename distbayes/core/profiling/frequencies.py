@@ -39,13 +39,13 @@ class Frequencies:
 
     limit: float
     n_classes: int = 1  # for which it keeps separate counts, while they are exact
-    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts per class
+    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts
     error: float = 0.0
-    class_weights: np.ndarray | float = 0.0  # of all the rows in which a value is present, which stay exact
+    class_totals: np.ndarray | float = 0.0  # the weight of the rows in which a value is present, which stays exact
 
     @property
     def weight(self) -> float:
-        return float(np.sum(self.class_weights))
+        return float(np.sum(self.class_totals))
 
     @property
     def nbytes(self) -> int:
@@ -65,22 +65,31 @@ class Frequencies:
             values = pa.array(distinct.astype(dtype_of(column)))
             if (missing := is_missing(column)) is not None:
                 indices[missing] = len(values)
-        labels = np.zeros(len(column), np.uint16) if labels is None or self.n_classes == 1 else labels
-        counts = tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1]
-        used, counts = occupied(counts)
-        self._add_exact(values if len(used) == len(values) else values.take(used), counts)
+        one_class = np.zeros(len(column), np.uint16)
+        labels = one_class if labels is None or self.n_classes == 1 else labels
+        if self.n_classes > 1 and len(values) > self.limit:  # a count for each value and class may be too many
+            used, totals = occupied(tallied(indices, one_class, weights, (len(values) + 1, 1))[:-1])
+            if self.error or pc.count_distinct(values.take(used[: 2 * int(self.limit)])).as_py() > self.limit:
+                is_present = (indices < len(values)).astype(np.int32)
+                self.class_totals = self.class_totals + tallied(is_present, labels, weights, (2, self.n_classes))[1]
+                self._append(values.take(used), totals)
+                return
+        used, counts = occupied(tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1])
+        self._add_by_class(values if len(used) == len(values) else values.take(used), counts)
 
     def add_counts(self, values: np.ndarray, counts: np.ndarray) -> None:
         text_or_numbers = large(pa.array(values)) if values.dtype == object else pa.array(values)
-        self._add_exact(text_or_numbers, counts if self.n_classes > 1 else counts.sum(axis=1, keepdims=True))
+        self._add_by_class(text_or_numbers, counts if self.n_classes > 1 else counts.sum(axis=1, keepdims=True))
 
     def add_frequencies(self, other: Self, classes: np.ndarray) -> None:
         """`classes` says which of its own each class of `other` is."""
         columns = classes[: other.n_classes] * (self.n_classes > 1)
-        added = np.bincount(columns, np.broadcast_to(other.class_weights, len(columns)), self.n_classes)
-        self.error, self.class_weights = self.error + other.error, self.class_weights + added
+        added = np.bincount(columns, np.broadcast_to(other.class_totals, len(columns)), self.n_classes)
+        self.error, self.class_totals = self.error + other.error, self.class_totals + added
         for values, counts in other.parts:
-            self._append(values, _regrouped(counts, np.arange(len(values)), columns, (len(values), self.n_classes)))
+            if counts.shape[1] == other.n_classes:
+                counts = _regrouped(counts, np.arange(len(values)), columns, (len(values), self.n_classes))
+            self._append(values, counts)
 
     def merge(self, other: Self) -> Self:
         """Of two that count the same classes."""
@@ -88,8 +97,8 @@ class Frequencies:
         merged.add_frequencies(other, np.arange(self.n_classes))
         return merged
 
-    def _add_exact(self, values: pa.Array, counts: np.ndarray) -> None:
-        self.class_weights = self.class_weights + counts.sum(axis=0)
+    def _add_by_class(self, values: pa.Array, counts: np.ndarray) -> None:
+        self.class_totals = self.class_totals + counts.sum(axis=0)
         self._append(values, counts)
 
     def _append(self, values: pa.Array, counts: np.ndarray) -> None:
@@ -102,17 +111,16 @@ class Frequencies:
             self.consolidate()
 
     def consolidate(self) -> tuple[pa.Array, np.ndarray]:
-        """The distinct values, and their counts per class."""
+        """The distinct values, and their counts: per class if those are exact, and otherwise as one column."""
         rows, distinct = _numbered([values for values, _ in self.parts])
         is_kept = np.ones(rows.max(initial=-1) + 1, bool)
-        amounts = np.concatenate([counts for _, counts in self.parts])
-        counts = _regrouped(amounts, rows, np.arange(self.n_classes), (len(is_kept), self.n_classes))
+        is_exact = not self.error and len(is_kept) <= self.limit
+        amounts = np.concatenate([own if is_exact else own.sum(axis=1, keepdims=True) for _, own in self.parts])
+        counts = _regrouped(amounts, rows, np.arange(amounts.shape[1]), (len(is_kept), amounts.shape[1]))
         if len(counts) > self.limit:
-            totals = counts.sum(axis=1)
-            cut = np.partition(totals, -int(self.limit) - 1)[-int(self.limit) - 1]
-            is_kept = totals > cut
-            counts = np.zeros((np.count_nonzero(is_kept), self.n_classes))
-            counts[:, 0], self.error = totals[is_kept] - cut, self.error + cut
+            cut = np.partition(counts[:, 0], -int(self.limit) - 1)[-int(self.limit) - 1]
+            is_kept = counts[:, 0] > cut
+            counts, self.error = counts[is_kept] - cut, self.error + cut
         values = distinct(is_kept)
         self.parts = [(values, counts)]
         return values, counts

@@ -53,7 +53,7 @@ class Histogram:
                 return
             values, labels, weights = values[others], labels[others], None if weights is None else weights[others]
         if not len(self.index) or not self._holds(values):
-            self._make_first_cells(values[: 4 * self.cells] + 0)  # adding turns -0.0 into 0.0
+            self._prepare_cells(values)
         rows = self._recalled_rows(values)
         if missing is None and self.counts.size > len(rows):
             tally(rows, labels, weights, self.counts)
@@ -79,7 +79,9 @@ class Histogram:
         self.add_counts(used + span.start, counts, np.arange(n_classes))
         return np.flatnonzero((values < span.start) | (values >= span.stop)) if table[-1].any() else np.empty(0, int)
 
-    def _make_first_cells(self, values: np.ndarray) -> None:
+    def _prepare_cells(self, values: np.ndarray) -> None:
+        """Give the cells the type of these values, and about the precision that the first of them allow."""
+        values = values[: 4 * self.cells] + 0  # adding turns -0.0 into 0.0
         if not len(self.index) and len(values) > self.cells and n_distinct(ordered := np.sort(values)) > self.cells:
             self._coarsen(ordered)  # sorting is quicker than overfilling the index
         self._rows(values)

@@ -10,16 +10,16 @@ _MOST_COPIES = 8
 
 
 def tallied(
-    rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int], lowest: int = 0
+    values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int], lowest: int = 0
 ) -> np.ndarray:
-    """The weight of each row number, counted from `lowest`, and class. The last row takes any number that has none.
+    """The weight of each integer from `lowest` on, by class. Any that the table lacks goes in its last row.
 
     An increment waits for the last one to the same cell, so the rows of a long batch take turns among copies of the
     table. It waits much longer for a float than for an integer.
     """
-    n_copies = _MOST_COPIES if 2 * _MOST_COPIES * shape[0] * shape[1] <= len(rows) else 1
+    n_copies = _MOST_COPIES if 2 * _MOST_COPIES * shape[0] * shape[1] <= len(values) else 1
     copies = np.zeros((n_copies, *shape), np.uint32 if weights is None else np.float64)
-    tally_in_turn(read_only(rows), lowest, labels, weights, copies.shape, np.empty(TILE, np.uint32), copies.ravel())
+    tally_in_turn(read_only(values), lowest, labels, weights, copies.shape, np.empty(TILE, np.uint32), copies.ravel())
     return copies.sum(axis=0, dtype=copies.dtype) if n_copies > 1 else copies[0]
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from ..data.runs import run_bounds
 from ..kernels.lookup import WIDEST
 from ..kernels.posterior import fill_rows
 from ..kernels.scoring import score_blend
 from .description import Blend
 from .lookups import packed, scratch
-from .pairs import PairScorer, class_groups, code_owners, first_codes, pair_matrix
+from .pairs import PairScorer, class_groups, code_owners, pair_matrix
 
 _NO_FACTORS = np.empty((0, 0, 0))
 
@@ -17,7 +18,7 @@ class BlendScorer:
         self._log_prior, self._weights, self._marginals = form.log_prior, np.array(form.weights), form.marginals
         self._numerators, self._ignore_unseen = packed(form.numerators), form.ignore_unseen
         sizes = self._numerators.sizes
-        self._code_starts, parents = first_codes(sizes + 1), code_owners(sizes + 1)  # with the unseen codes
+        self._code_starts, parents = run_bounds(sizes + 1)[:-1], code_owners(sizes + 1)  # with the unseen codes
         # Per child, the weight over the denominator for every code of every parent.
         self._scales = np.zeros((len(sizes), form.counts.size + WIDEST))
         for child, pseudocount in enumerate(form.pseudocounts):
@@ -62,7 +63,7 @@ def _pair_scorer(form: Blend) -> PairScorer | None:
     if not (groups := class_groups(form.numerators)):
         return None
     sizes = form.numerators.tables.layout.shape.sizes
-    owners, counts = code_owners(sizes), np.delete(form.counts, first_codes(sizes + 1) + sizes, axis=0)
+    owners, counts = code_owners(sizes), np.delete(form.counts, run_bounds(sizes + 1)[1:] - 1, axis=0)
     scorer = PairScorer(sizes, is_sum_of_products=False)
     for classes in groups:
         matrix = pair_matrix(form.numerators, classes)

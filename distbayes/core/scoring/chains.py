@@ -1,6 +1,5 @@
 """The scorer of `Chains`."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..data.key_index import KeyIndex
+from ..data.runs import run_bounds
 from ..encoding.views import n_keys, pack_views
-from ..kernels.chains import NO_TARGET, STEP, TILE, PackedChains, Scratch, add_chains
+from ..kernels.chains import CHAIN_TILE, NO_TARGET, STEP, PackedChains, Scratch, add_chains
 from ..kernels.jit import aligned
 from ..kernels.lookup import WIDEST, lanes_for
 from ..kernels.posterior import fill_rows
@@ -44,9 +44,9 @@ class ChainScorer:
         unseen_codes = np.full(len(codes), -1)
         unseen_codes[: len(unseen)][unseen] = self._sizes[unseen]
         (n_targets, n_rows, _), lanes = out.shape, lanes_for(chains.row_length)
-        rows, numbers, misses = np.empty((3, TILE), np.int32)
-        scratch = Scratch(np.empty(TILE, np.int64), rows.view(np.uint32), numbers, misses.view(np.uint32))
-        for first in range(0, n_rows, step := max(_SUMS_BYTES // (8 * lanes), TILE)):
+        rows, numbers, misses = np.empty((3, CHAIN_TILE), np.int32)
+        scratch = Scratch(np.empty(CHAIN_TILE, np.int64), rows.view(np.uint32), numbers, misses.view(np.uint32))
+        for first in range(0, n_rows, step := max(_SUMS_BYTES // (8 * lanes), CHAIN_TILE)):
             block = out[:, first : first + step]
             sums = aligned((n_targets, block.shape[1] * lanes), np.float64)
             sums[:] = 0
@@ -70,7 +70,7 @@ def _packed(chains: list[ChainSteps], targets: list[Any], n_classes: int) -> Pac
     """`targets` has one entry for each step."""
     steps = [step for chain in chains for step in chain.steps]
     views = [chain.views[: chain.steps[-1].n_views] for chain in chains]
-    first_views = _starts(map(len, views))
+    first_views = run_bounds(map(len, views))
     view_ends = [
         first + step.n_views for first, chain in zip(first_views, chains, strict=False) for step in chain.steps
     ]
@@ -80,20 +80,15 @@ def _packed(chains: list[ChainSteps], targets: list[Any], n_classes: int) -> Pac
 
     table = np.empty(len(steps), STEP)
     table["first_view"], table["end_view"] = [0, *view_ends][:-1], view_ends
-    table["first_row"] = 1 + _starts(len(step.values) for step in steps)[:-1]
-    table["first_key"], table["first_slot"] = _starts(map(len, keys))[:-1], _starts(map(len, slots))[:-1]
+    table["first_row"] = 1 + run_bounds(len(step.values) for step in steps)[:-1]
+    table["first_key"], table["first_slot"] = run_bounds(map(len, keys))[:-1], run_bounds(map(len, slots))[:-1]
     table["n_slots"], table["target"] = [*map(len, slots)], targets
     return PackedChains(
         views=pack_views([view for own in views for view in own]),
         steps=table,
-        bounds=_starts(len(chain.steps) for chain in chains),
+        bounds=run_bounds(len(chain.steps) for chain in chains),
         slots=np.concatenate([*slots, np.empty(0, np.int32)]),
         keys=np.concatenate([*keys, [-1]]),  # a step with no keys still reads a first one
         values=np.concatenate([np.zeros(n_classes - 1), *(step.values.ravel() for step in steps), np.zeros(WIDEST)]),
         row_length=n_classes - 1,
     )
-
-
-def _starts(lengths: Iterable[int]) -> np.ndarray:
-    """Where each of some runs starts, and then where the last ends."""
-    return np.cumsum([0, *lengths])

@@ -9,12 +9,13 @@ from itertools import combinations
 
 import numpy as np
 
+from ..data.runs import run_bounds
 from ..kernels.lookup import Lookup
 from ..kernels.posterior import fill_rows
 from ..kernels.scoring import add_shares, score_mixture
 from .description import Mixture, ScoreTables
 from .lookups import block_rows, packed, scratch
-from .pairs import PairScorer, can_multiply, class_groups, first_codes, pair_matrix
+from .pairs import PairScorer, can_multiply, class_groups, pair_matrix
 from .sums import SumScorer
 
 
@@ -117,7 +118,7 @@ def _pair_scorer(form: Mixture) -> PairScorer | None:
     for classes in groups:
         logs = _log_factors(form, classes)
         least = logs.min(axis=0, where=logs > -np.inf, initial=0).min(axis=1)
-        if not can_multiply(np.minimum.reduceat(least, first_codes(sizes))):
+        if not can_multiply(np.minimum.reduceat(least, run_bounds(sizes)[:-1])):
             return None
         scorer.add_group(classes, np.exp(logs, out=logs))
     return scorer if groups else None
@@ -126,7 +127,7 @@ def _pair_scorer(form: Mixture) -> PairScorer | None:
 def _log_factors(form: Mixture, classes: slice) -> np.ndarray:
     """A `pair_matrix` of each child's log factor under a parent, with the parents' log joints on its diagonal."""
     matrix, sizes = pair_matrix(form.log_numerators, classes), form.parents.layout.shape.sizes
-    for first, size, pseudocount in zip(first_codes(sizes), sizes, form.pseudocounts, strict=True):
+    for first, size, pseudocount in zip(run_bounds(sizes)[:-1], sizes, form.pseudocounts, strict=True):
         child = slice(first, first + size)
         matrix[:, child] -= np.log(form.parents.counts[:, None, classes] + pseudocount)
         matrix[child, child] = -np.inf  # no row has two codes of one feature

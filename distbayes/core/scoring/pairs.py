@@ -9,6 +9,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from ..data.runs import run_bounds
 from ..kernels.jit import aligned
 from ..kernels.lookup import WIDEST, lanes_for
 from ..kernels.pairs import HEADROOM, PairTable, score_product_of_sums, score_sum_of_products
@@ -16,7 +17,7 @@ from .description import ScoreTables
 
 _MAX_BYTES, _MAX_GROUP_BYTES = 512e6, 128e6  # of the matrix of all pairs of codes: for all classes, and for a group
 _BUNDLED_BYTES, _MAX_BUNDLE = 16e6, 256  # larger tables or bundles would lose more to the cache than they save
-_CACHED_BYTES = 16e6
+_CACHED_BYTES = 16e6  # of a table that stays in the last-level cache
 _SHORT_BLOCK_BYTES, _LONG_BLOCK_BYTES = 1 << 15, 1 << 21  # of a running product
 
 
@@ -44,11 +45,6 @@ def pair_matrix(pairs: ScoreTables, classes: slice) -> np.ndarray:
 def code_owners(sizes: np.ndarray) -> np.ndarray:
     """The feature of each position, where all the features' codes are listed in turn."""
     return np.repeat(np.arange(len(sizes)), sizes)
-
-
-def first_codes(sizes: np.ndarray) -> np.ndarray:
-    """Where each feature starts in that list."""
-    return np.cumsum(sizes) - sizes
 
 
 def can_multiply(least_logs: np.ndarray) -> bool:
@@ -98,10 +94,10 @@ class PairScorer:
 
 
 def _bundled(matrix: np.ndarray, sizes: np.ndarray, combine: np.ufunc) -> PairTable:
-    code_starts, n_classes = first_codes(sizes), matrix.shape[2]
+    code_starts, n_classes = run_bounds(sizes), matrix.shape[2]
     lanes, bundles = lanes_for(n_classes), _bundles(sizes, column_bytes=matrix.nbytes // len(matrix))
     widths = np.array([sizes[members].prod() for members in bundles])
-    starts, (bundle_of, strides) = np.cumsum(widths) - widths, np.empty((2, len(sizes)), np.int64)
+    starts, (bundle_of, strides) = run_bounds(widths)[:-1], np.empty((2, len(sizes)), np.int64)
     # Padded to whole vectors, each of which then lies in one cache line.
     values = aligned((len(matrix), widths.sum() * lanes), np.float64)
     vectors = values.reshape(len(matrix), -1, lanes)
