@@ -1,7 +1,7 @@
 """The aggregate behind every count-based model: count tables, keyed by value."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .layout import Layout, Shape
 from .tables import Tables
 
 _LOOK_AHEAD = 8  # times the rows counted so far
+_NARROW_ROWS = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Counts:
     tables: Tables
     totals: Totals
     bags: Bags | None = None  # the tokens of the text features, if there are any
+
+    def widened(self) -> Self:
+        return replace(self, tables=self.tables.copy(np.int64)) if self.tables.counts.dtype == np.int32 else self
 
     def singles(self) -> Tables:
         """One table per feature."""
@@ -39,7 +43,11 @@ def _accept(feature: int, encoder: Encoder) -> Encoder:
 
 @dataclass(frozen=True, eq=False)
 class Counting:
-    """Counts rows into one table per scope. The tables grow to take new values and classes."""
+    """Counts rows into one table per scope. The tables grow to take new values and classes.
+
+    If the rows are known to be few enough, it folds into 32-bit counts, which halves a task's memory. Merging widens
+    them, and so does `widened`.
+    """
 
     encoding: Encoding
     classes: Classes
@@ -58,7 +66,8 @@ class Counting:
         )
 
     def empty(self) -> Counts:
-        tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), np.int64)
+        dtype = np.int32 if 0 < self.n_rows < _NARROW_ROWS else np.int64
+        tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), dtype)
         return Counts(self.encoding, self.classes, tables, Totals(), self.tokens.empty() if self.tokens else None)
 
     def fold(self, counts: Counts, batch: Batch) -> Counts:
@@ -82,7 +91,7 @@ class Counting:
         for feature, encoder in enumerate(encoding.encoders):
             self.admit(feature, encoder)
         totals = left.totals + right.totals
-        dtype = np.result_type(left.tables.counts, right.tables.counts)
+        dtype = np.result_type(left.tables.counts, right.tables.counts, np.int64)
         tables = _gathered([left, right], encoding, classes, self.layout(encoding, classes, totals), dtype)
         bags = self.tokens.merge(left.bags, right.bags) if self.tokens and left.bags and right.bags else None
         return Counts(encoding, classes, tables, totals, bags)

@@ -31,11 +31,14 @@ class Tables:
 
     @property
     def counts(self) -> np.ndarray:
-        """The rows of all the tables: int64, or float64 under weights."""
+        """The rows of all the tables: int64, or float64 under weights. See `Counting` for one exception."""
         return self.store.counts
 
     def copy(self, dtype: Any) -> Self:
-        return type(self)(self.layout, KeyedCounts.of(self.store.index.keys, self.counts.astype(dtype)))
+        copied = self.zeros(self.layout, dtype)
+        copied.store.rows_of(self.store.index.keys)
+        copied.counts[:] = self.counts
+        return copied
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.layout, self.store)

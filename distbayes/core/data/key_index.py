@@ -81,7 +81,8 @@ class KeyedCounts:
         keys = self.index.keys
         if (keys[1:] < keys[:-1]).any():
             order = np.argsort(keys)
-            self._counts = np.concatenate((self._counts[: self.n_direct], self._counts[self.n_direct :][order]))
+            indirect = self.counts[self.n_direct :]
+            indirect[:] = indirect[order]
             self.index = KeyIndex(keys[order])
 
     def __getstate__(self) -> dict[str, Any]:
