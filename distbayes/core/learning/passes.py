@@ -39,6 +39,7 @@ class Surveyed:
             found = replace(found, encoding=found.encoding.with_bags(text), bags=bags)
         self._survey, self._found = survey, found
         self._columns: list[ColumnProfile] = []  # described when first needed
+        self._encodings: dict[int, Encoding] = {}  # by cap
         self._cap = AUTO_CATEGORIES  # on the bins and categories of the settings left on "auto"
 
     @classmethod
@@ -93,6 +94,11 @@ class Surveyed:
         return replace(capped, coarsened=tuple(j for j, own in enumerate(capped.encoders) if own != full.encoders[j]))
 
     def _encoding_under(self, cap: int) -> Learner[Encoding]:
+        if cap not in self._encodings:
+            self._encodings[cap] = yield from self._chosen_encoding(cap)
+        return self._encodings[cap]
+
+    def _chosen_encoding(self, cap: int) -> Learner[Encoding]:
         policy = self._survey.policy
         profile = self._survey.profile(self._found)
         if not self._columns:
