@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import int32, uint32, uint64
 
 from .hashing import find_slot, scatter
 from .jit import inlined, kernel
@@ -13,6 +13,7 @@ from .views import PackedViews, append_digits
 
 CHAIN_TILE = 1024  # rows, whose keys stay in the first-level cache
 NO_TARGET = -1
+_ABSENT = (1 << 32) - 1  # a hash table's -1, as an unsigned number
 STEP = np.dtype(
     [
         ("first_view", np.int64),  # of those that lengthen the key of the step before
@@ -36,74 +37,90 @@ class PackedChains(NamedTuple):
     row_length: int
 
 
-class Scratch(NamedTuple):
-    """Buffers for one tile of rows."""
-
-    keys: np.ndarray
-    rows: np.ndarray
-    numbers: np.ndarray
-    misses: np.ndarray
-
-
 @inlined
-def _number_keys(slots: np.ndarray, known: np.ndarray, keys: np.ndarray, scratch: Scratch) -> None:
-    """Write each key's number, or -1. Most lie in their first slot, which is tried without branching."""
-    numbers, misses, mask, n_missed = scratch.numbers, scratch.misses, uint64(len(slots) - 1), 0
+def _number_keys(
+    slots: np.ndarray, known: np.ndarray, keys: np.ndarray, numbers: np.ndarray, misses: np.ndarray
+) -> None:
+    """Write each key's number, or `_ABSENT`. Most lie in their first slot, which is tried without branching."""
+    mask, n_missed = uint64(len(slots) - 1), 0
     for r in range(len(keys)):
         numbers[r] = scatter(uint64(max(keys[r], -1))) & mask
     for r in range(len(keys)):
-        numbers[r] = slots[uint32(numbers[r])] | (keys[r] >> 63)  # which is -1 for a negative key
+        numbers[r] = slots[numbers[r]] | (keys[r] >> 63)  # which is absent for a negative key
     for r in range(len(keys)):
-        misses[uint64(n_missed)] = r
-        n_missed += (numbers[r] >= 0) & (known[uint32(max(numbers[r], 0))] != keys[r])
+        number, misses[uint64(n_missed)] = int32(numbers[r]), r
+        n_missed += (number >= 0) & (known[uint32(max(number, 0))] != keys[r])
     for r in misses[:n_missed]:
         numbers[r] = slots[find_slot(slots, known, keys[r])]
 
 
 @inlined
-def _take_step(chains: PackedChains, step: Any, keys: np.ndarray, scratch: Scratch) -> None:
+def _take_step(chains: PackedChains, step: Any, keys: np.ndarray, buffers: np.ndarray) -> None:
     """Move the rows whose keys the step has to its values. The others stay, and their keys become negative."""
-    rows, numbers, first_row = scratch.rows, scratch.numbers, step.first_row
+    rows, numbers, first_row = buffers[0], buffers[1], step.first_row
     if step.n_slots:
         slots = chains.slots[step.first_slot : step.first_slot + step.n_slots]
-        _number_keys(slots, chains.keys[step.first_key :], keys, scratch)
+        _number_keys(slots, chains.keys[step.first_key :], keys, numbers, buffers[2])
         for r in range(len(keys)):
-            rows[r] = first_row + numbers[r] if numbers[r] >= 0 else rows[r]
-            keys[r] = keys[r] if numbers[r] >= 0 else -1
+            rows[r] = first_row + numbers[r] if numbers[r] != _ABSENT else rows[r]
+            keys[r] = keys[r] if numbers[r] != _ABSENT else -1
     else:
         for r in range(len(keys)):
             rows[r] = first_row + keys[r] if keys[r] >= 0 else rows[r]
+
+
+@inlined
+def _append_view(
+    views: PackedViews, v: int, codes: np.ndarray, unseen: np.ndarray, sizes: np.ndarray, start: int, keys: np.ndarray
+) -> None:
+    """An unseen code makes a key negative. Derived columns, which follow the features, have no such code."""
+    column = views.rules[v, 0]
+    own = codes[column, start:]
+    append_digits(views, v, own, keys)
+    if column < len(unseen) and unseen[column]:
+        for r in range(len(keys)):
+            keys[r] = -1 if own[r] == sizes[column] else keys[r]
+
+
+@inlined
+def _add_after_first(sums: np.ndarray, lanes: int, out: np.ndarray) -> None:
+    for r in range(len(out)):
+        for c in range(out.shape[1] - 1):
+            out[r, c + 1] += sums[uint64(r * lanes + c)]
 
 
 @kernel
 def add_chains(
     chains: PackedChains,
     codes: np.ndarray,
-    unseen_codes: np.ndarray,
-    first: int,
+    unseen: np.ndarray,
+    sizes: np.ndarray,
     lanes: int,
-    scratch: Scratch,
+    key_buffer: np.ndarray,
+    buffers: np.ndarray,
     sums: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Add to `sums[target]`, which has `lanes` floats for each of some rows from `first` on.
+    """Add to `out[target, row, 1:]`, one block of rows at a time. `sums` has `lanes` floats for each row of a block.
 
-    A row leaves a chain at a key that is absent, or at one of the `unseen_codes`, which are -1 for columns that hold
-    none. Its key is then negative, and further digits keep it so.
+    A row leaves a chain at a key that is absent or a code that is unseen. Its key is then negative, and further digits
+    keep it so.
     """
-    views, n_rows = chains.views, sums.shape[1] // lanes
-    for c in range(len(chains.bounds) - 1):
-        for start in range(0, n_rows, CHAIN_TILE):
-            keys, rows = scratch.keys[: n_rows - start], scratch.rows[: n_rows - start]
-            fill(keys, 0)
-            fill(rows, 0)
-            for step in chains.steps[chains.bounds[c] : chains.bounds[c + 1]]:
-                for v in range(step.first_view, step.end_view):
-                    column, unseen = codes[views.rules[v, 0], first + start :], unseen_codes[views.rules[v, 0]]
-                    append_digits(views, v, column, keys)
-                    if unseen >= 0:
-                        for r in range(len(keys)):
-                            keys[r] = -1 if column[r] == unseen else keys[r]
-                _take_step(chains, step, keys, scratch)
-                if step.target != NO_TARGET:
-                    add_values(sums[step.target, start * lanes :], chains.values, rows, chains.row_length, lanes)
-                    fill(rows, 0)
+    for first in range(0, out.shape[1], sums.shape[1] // lanes):
+        n_rows = min(sums.shape[1] // lanes, out.shape[1] - first)
+        for target in range(len(sums)):
+            fill(sums[target], 0.0)
+        for c in range(len(chains.bounds) - 1):
+            for start in range(0, n_rows, CHAIN_TILE):
+                keys, rows = key_buffer[: n_rows - start], buffers[0, : n_rows - start]
+                fill(keys, 0)
+                fill(rows, 0)
+                for step in chains.steps[chains.bounds[c] : chains.bounds[c + 1]]:
+                    for v in range(step.first_view, step.end_view):
+                        _append_view(chains.views, v, codes, unseen, sizes, first + start, keys)
+                    _take_step(chains, step, keys, buffers)
+                    if step.target != NO_TARGET:
+                        add_values(sums[step.target, start * lanes :], chains.values, rows, chains.row_length, lanes)
+                        fill(rows, 0)
+        for target in range(len(sums)):
+            _add_after_first(sums[target], lanes, out[target, first : first + n_rows])

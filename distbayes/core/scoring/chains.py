@@ -9,7 +9,7 @@ import numpy as np
 from ..data.key_index import KeyIndex
 from ..data.runs import run_bounds
 from ..encoding.views import n_keys, pack_views
-from ..kernels.chains import CHAIN_TILE, NO_TARGET, STEP, PackedChains, Scratch, add_chains
+from ..kernels.chains import CHAIN_TILE, NO_TARGET, STEP, PackedChains, add_chains
 from ..kernels.jit import aligned
 from ..kernels.lookup import WIDEST, lanes_for
 from ..kernels.posterior import fill_rows
@@ -41,17 +41,19 @@ class ChainScorer:
 
     def _add(self, chains: PackedChains, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         """Add the chains' values to `out[target, row, class]`."""
-        unseen_codes = np.full(len(codes), -1)
-        unseen_codes[: len(unseen)][unseen] = self._sizes[unseen]
-        (n_targets, n_rows, _), lanes = out.shape, lanes_for(chains.row_length)
-        rows, numbers, misses = np.empty((3, CHAIN_TILE), np.int32)
-        scratch = Scratch(np.empty(CHAIN_TILE, np.int64), rows.view(np.uint32), numbers, misses.view(np.uint32))
-        for first in range(0, n_rows, step := max(_SUMS_BYTES // (8 * lanes), CHAIN_TILE)):
-            block = out[:, first : first + step]
-            sums = aligned((n_targets, block.shape[1] * lanes), np.float64)
-            sums[:] = 0
-            add_chains(chains, codes, unseen_codes, first, lanes, scratch, sums)
-            block[:, :, 1:] += sums.reshape(n_targets, -1, lanes)[:, :, : chains.row_length]
+        lanes = lanes_for(chains.row_length)
+        n_rows = min(out.shape[1], max(_SUMS_BYTES // (8 * lanes), CHAIN_TILE))
+        add_chains(
+            chains=chains,
+            codes=codes,
+            unseen=unseen,
+            sizes=self._sizes,
+            lanes=lanes,
+            key_buffer=np.empty(CHAIN_TILE, np.int64),
+            buffers=np.empty((3, CHAIN_TILE), np.uint32),
+            sums=aligned((len(out), n_rows * lanes), np.float64),
+            out=out,
+        )
 
 
 def _cumulative(chain: ChainSteps) -> ChainSteps:
