@@ -1,6 +1,7 @@
 """One suite of laws for every aggregate. Each comes with a view of its state as plain values."""
 
 import pickle
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -212,3 +213,14 @@ def test_batches_and_order_do_not_matter(laws, a, b, random):
 def test_states_travel(laws, a, b):
     shipped = pickle.loads(pickle.dumps(laws.of(a)))
     assert laws.same(laws.merge(shipped, laws.of(b)), laws.of(a, b))
+
+
+@pytest.mark.parametrize("n_rows", [0, 2**31 - 1, 2**31])
+def test_counts_never_overflow_32_bits(n_rows):
+    aggregate, table = replace(counting(2, 10**9), n_rows=n_rows), as_table([("a", 1, 0.5, "x", 1)])
+    (batch,) = batches(table.select(FEATURES), table["label"], None)
+    state = aggregate.fold(aggregate.empty(), batch)
+    state.tables.counts[:] = max(n_rows, 1) - 1  # as if all the rows but one had been folded
+    state = aggregate.fold(state, batch)
+    assert state.widened().tables.counts.dtype == np.int64
+    assert (aggregate.merge(state, state).tables.counts == 2 * max(n_rows, 1)).all()
