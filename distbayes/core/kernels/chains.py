@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import int32, uint32, uint64
+from numpy import uint64
 
 from .hashing import find_slot, scatter
 from .jit import inlined, kernel
@@ -48,8 +48,8 @@ def _number_keys(
     for r in range(len(keys)):
         numbers[r] = slots[numbers[r]] | (keys[r] >> 63)  # which is absent for a negative key
     for r in range(len(keys)):
-        number, misses[uint64(n_missed)] = int32(numbers[r]), r
-        n_missed += (number >= 0) & (known[uint32(max(number, 0))] != keys[r])
+        is_filled, misses[uint64(n_missed)] = numbers[r] != _ABSENT, r
+        n_missed += is_filled & (known[uint64(numbers[r] * is_filled)] != keys[r])
     for r in misses[:n_missed]:
         numbers[r] = slots[find_slot(slots, known, keys[r])]
 
