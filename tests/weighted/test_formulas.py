@@ -17,6 +17,8 @@ from distbayes.core.models.weighted.learning import regression
 from distbayes.core.models.weighted.learning.examples import Examples
 from distbayes.core.models.weighted.learning.pruning import prune
 from distbayes.core.models.weighted.learning.regression import Penalty, Regression
+from distbayes.core.models.weighted.learning.search_kernels import rows_across_sides
+from distbayes.core.models.weighted.learning.systematic import systematic_sample
 from distbayes.core.models.weighted.learning.terms import Terms
 from distbayes.core.models.weighted.sample.observations import Observations, SampleRows
 from distbayes.core.scoring.description import Chains
@@ -187,3 +189,25 @@ def test_sorting_keys_of_any_size(largest):
     keys = np.random.default_rng(0).integers(0, largest, 500)
     ordered, order = sorted_with_order(keys)
     assert ordered.tolist() == keys[order].tolist() == sorted(keys)
+
+
+@pytest.mark.parametrize(("n_items", "n_draws"), [(1, 5), (50, 1), (50, 1000), (1000, 50)])
+@pytest.mark.parametrize("phase", [0.01, 0.5, 0.99])
+def test_systematic_draws_fall_on_evenly_spaced_points(n_items, n_draws, phase):
+    rng = np.random.default_rng(0)
+    sizes = rng.exponential(size=n_items) ** 4 * (rng.random(n_items) < 0.7)
+    points = (np.arange(n_draws) + phase) * sizes.sum() / n_draws
+    drawn = systematic_sample(np.cumsum(sizes), n_draws, phase)
+    assert drawn.tolist() == np.searchsorted(np.cumsum(sizes), points).tolist()
+
+
+def test_the_search_takes_rows_whose_contest_crosses_sides_up_to_their_limit():
+    rng = np.random.default_rng(0)
+    classes, sides = rng.integers(0, 5, (4, 30)).astype(np.uint16), np.array([1, -1, 1, -1, 1], np.int16)
+    contests, limits = rng.integers(0, 3 * 30, 200).astype(np.uint32), rng.integers(1, 6, 30).astype(np.int16)
+    rows = np.empty(200, np.uint32)
+    rows = rows[: rows_across_sides(contests, classes, sides, limits.copy(), rows)]
+    crosses = (sides[classes[1:]] != sides[classes[0]]).ravel()
+    offered = np.bincount(contests[crosses[contests]] % 30, minlength=30)
+    assert (offered > limits).any()
+    assert np.bincount(rows, minlength=30).tolist() == np.minimum(offered, limits).tolist()

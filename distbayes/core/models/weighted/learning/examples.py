@@ -109,14 +109,6 @@ class Examples:
         return np.log(ratios, out=ratios)
 
 
-def systematic_sample(cumulative: np.ndarray, n_draws: int, phase: float) -> tuple[np.ndarray, np.ndarray]:
-    """Draw in proportion to some sizes, given their running sum. Returns what was drawn, and how often each."""
-    points = (np.arange(n_draws) + phase) * (cumulative[-1] / n_draws)
-    drawn = np.minimum(np.searchsorted(cumulative, points), len(cumulative) - 1)
-    firsts = np.flatnonzero(np.diff(drawn, prepend=-1))
-    return drawn[firsts], np.diff(firsts, append=n_draws)
-
-
 def _thinned(sizes: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """Up to `limit` rows, and the probability of drawing each, which is in proportion to its size unless it is 1."""
     if len(sizes) <= limit:

@@ -4,7 +4,8 @@ from enum import Enum
 
 import numpy as np
 
-from .examples import Examples, systematic_sample
+from .examples import Examples
+from .systematic import systematic_sample
 from .terms import Terms
 from .threads import Map
 
@@ -142,7 +143,7 @@ class Regression:
         sizes = probabilities * example_weights * (1 - probabilities if len(probabilities) == 1 else 0.5)
         cumulative = np.cumsum(sizes, dtype=np.float64)
         n_draws = min(_DRAWS_PER_WEIGHT * len(self) + 500, 4 * sizes.size)
-        contests, times = systematic_sample(cumulative, n_draws, phase=0.5)
+        contests, times = np.unique(systematic_sample(cumulative, n_draws, phase=0.5), return_counts=True)
         scales = np.sqrt(times * (cumulative[-1] / n_draws)).astype(np.float32)
         hessian = self.terms.gram(len(self), contests, scales)
         return hessian + 1e-3 * np.diag(hessian.diagonal())  # against rounding and the luck of the draw

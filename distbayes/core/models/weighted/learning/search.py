@@ -9,8 +9,9 @@ import numpy as np
 from ....encoding.views import View
 from ..chains.chain import Links
 from .columns import Columns
-from .examples import Examples, systematic_sample
-from .search_kernels import Candidates, Scratch, choose_views, write_tests
+from .examples import Examples
+from .search_kernels import Candidates, Scratch, choose_views, rows_across_sides, write_tests
+from .systematic import systematic_sample
 
 _MAX_ROWS = 16_384  # on which one chain is searched; the kernel counts them in 16 bits
 _ROW_SHARE = 0.25  # of the examples at most, so that the others can tell what the chain is worth
@@ -32,6 +33,8 @@ class Search:
         self._column_weights = 1 + (len(useful) > _WIDE) * information / information.mean()
         n_tests = np.where(sizes > 3, np.where(columns.is_ordered[useful], 6, 3), sizes - 1)
         self._test_shares = np.cumsum(n_tests * self._column_weights)
+        self._n_draws = int(min(_MAX_ROWS, _ROW_SHARE * examples.n_independent.sum() + 8))
+        self._most_draws = np.minimum(examples.n_independent, _MAX_ROWS).astype(np.int16)  # of each example
 
     def set_errors(self, probabilities: np.ndarray, example_weights: np.ndarray) -> None:
         """Give the probabilities that the model now puts on the rivals, which the next chains are to lower."""
@@ -60,15 +63,12 @@ class Search:
     def _errors_drawn(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Examples in proportion to their errors, and the sign of each, for a random split of the classes in two."""
         examples = self._examples
-        n_draws = int(min(_MAX_ROWS, _ROW_SHARE * examples.n_independent.sum() + 8))
-        contests, times = systematic_sample(self._errors, n_draws, rng.random())
-        rivals, rows = np.divmod(contests, len(examples))
+        contests = systematic_sample(self._errors, self._n_draws, rng.random())
         sides = (rng.permutation(len(examples.log_prior)) % 2 * 2 - 1).astype(np.int16)
-        times *= sides[examples.classes[0, rows]] != sides[examples.classes[1 + rivals, rows]]
-        times = np.minimum(np.bincount(rows, times, len(examples)), examples.n_independent)
-        rows = np.flatnonzero(times)
-        rows = np.repeat(rows, times[rows].astype(np.int64))
-        return rows, sides[examples.classes[0, rows]]
+        rows = np.empty(len(contests), np.uint32)
+        rows = rows[: rows_across_sides(contests, examples.classes, sides, self._most_draws.copy(), rows)]
+        rows.sort()
+        return rows, sides.take(examples.classes[0].take(rows))
 
     def _ranges_drawn(self, rng: np.random.Generator, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The columns, lowest codes and widths of some tests, each at the code of a random row.

@@ -35,6 +35,24 @@ class Scratch(NamedTuple):
 
 
 @kernel
+def rows_across_sides(
+    contests: np.ndarray, classes: np.ndarray, sides: np.ndarray, draws_left: np.ndarray, out: np.ndarray
+) -> int:
+    """Write the rows of the contests whose two classes are on different sides, and return how many.
+
+    A row is taken no more often than `draws_left` allows.
+    """
+    n_examples, n_rows = uint32(classes.shape[1]), 0
+    for contest in contests:
+        rival, row = contest // n_examples, contest % n_examples
+        is_taken = (sides[classes[0, row]] != sides[classes[1 + rival, row]]) & (draws_left[row] > 0)
+        out[uint64(n_rows)] = row
+        draws_left[row] -= is_taken
+        n_rows += is_taken
+    return n_rows
+
+
+@kernel
 def write_tests(codes: np.ndarray, columns: np.ndarray, lows: np.ndarray, widths: np.ndarray, out: np.ndarray) -> None:
     """`out[row, test]` says whether `codes[row, column]` lies in the test's range."""
     for r in range(len(out)):
