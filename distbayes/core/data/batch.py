@@ -60,7 +60,9 @@ class Batch:
 
     def where(self, chosen: np.ndarray) -> Self:
         """The rows that a mask chooses."""
-        rows = np.flatnonzero(chosen)
+        return self.take(np.flatnonzero(chosen))
+
+    def take(self, rows: np.ndarray) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         return self.of(rows_at(self.features, rows), self.labels.take(rows), self.label_type, weights)
 

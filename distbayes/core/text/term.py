@@ -106,6 +106,5 @@ class TextTerm:
                     added[:-1] += halves
                 terms += added
             positions, sums, bounds = largest_by_row(tokens.bounds, tokens.keys, terms, n)
-            spelt = [token.decode(errors="replace") for token in tokens.spelt(positions).to_pylist()]
-            chunks.append(token_lists(bounds, spelt, sums))
-        return pa.concat_arrays(chunks or [token_lists(np.zeros(len(favoured) + 1), [], np.empty(0))])
+            chunks.append(token_lists(bounds, tokens.spelt(positions), lambda own: own.decode(errors="replace"), sums))
+        return pa.concat_arrays(chunks) if chunks else pa.array([[]] * len(favoured), pa.list_(pa.string()))

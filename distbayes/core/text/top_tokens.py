@@ -1,7 +1,11 @@
 """The tokens that add most to a score, for showing as the value of a reason."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..kernels.hashing import GOLDEN
 from ..kernels.jit import kernel
@@ -51,7 +55,13 @@ def _rank(bounds: np.ndarray, keys: np.ndarray, sums: np.ndarray, kept: np.ndarr
                     break
 
 
-def token_lists(bounds: np.ndarray, tokens: list[str], terms: np.ndarray) -> pa.Array:
-    """A list for each row, of strings such as "soft +1.30"."""
-    spelt = [f"{token} {term:+.2f}" for token, term in zip(tokens, terms.tolist(), strict=True)]
-    return pa.ListArray.from_arrays(bounds.astype(np.int32), pa.array(spelt, pa.string()))
+def token_lists(bounds: np.ndarray, tokens: pa.Array, spell: Callable[[Any], str], terms: np.ndarray) -> pa.Array:
+    """A list for each row, of strings such as "soft +1.30". `spell` gives the text of a token."""
+    words, numbers = _as_text(tokens, spell), _as_text(pa.array(terms.round(2)), "{:+.2f}".format)
+    return pa.ListArray.from_arrays(bounds.astype(np.int32), pc.binary_join_element_wise(words, numbers, " "))
+
+
+def _as_text(values: pa.Array, spell: Callable[[Any], str]) -> pa.Array:
+    """Python is slow, so it sees each distinct value only once."""
+    encoded = values.dictionary_encode()
+    return pa.array(map(spell, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)

@@ -88,23 +88,32 @@ class SharedPass:
 
 
 class _RowsByBlock:
-    """A batch sorted by block, twice over. The blocks of every fold are then one slice, which costs no copy."""
+    """A batch sorted by block. The blocks of every fold are then one slice, which costs no copy."""
 
     def __init__(self, batch: Batch, splitter: Splitter) -> None:
-        blocks = splitter.blocks_of(batch).astype(np.uint8)
-        order, self._n_blocks = np.tile(np.argsort(blocks, kind="stable"), 2), splitter.n_blocks
-        self._starts = np.cumsum([0, *np.tile(np.bincount(blocks, minlength=splitter.n_blocks), 2)])
-        features = batch.features
-        self._features = features[order] if isinstance(features, np.ndarray) else [own.take(order) for own in features]
-        self._labels, self._label_type = batch.labels.take(order), batch.label_type
-        self._weights = None if batch.weights is None else batch.weights[order]
+        blocks, self._n_blocks = splitter.blocks_of(batch).astype(np.uint8), splitter.n_blocks
+        self._starts = np.cumsum([0, *np.tile(np.bincount(blocks, minlength=self._n_blocks), 2)])
+        self._sorted = batch.take(np.argsort(blocks, kind="stable"))
+
+    @cached_property
+    def _twice_over(self) -> Batch:
+        """For the runs of blocks that wrap round from the last to the first."""
+        once = self._sorted
+        features = _twice(once.features) if isinstance(once.features, np.ndarray) else [*map(_twice, once.features)]
+        weights = None if once.weights is None else _twice(once.weights)
+        return Batch.of(features, _twice(once.labels), once.label_type, weights)
 
     def rows_in(self, blocks: Blocks) -> Batch:
         """The blocks must be consecutive, where the first follows the last."""
         first = next((block for block in blocks if (block - 1) % self._n_blocks not in blocks), 0)
+        batch = self._sorted if first + len(blocks) <= self._n_blocks else self._twice_over
         rows = slice(int(self._starts[first]), int(self._starts[first + len(blocks)]))
-        weights = None if self._weights is None else self._weights[rows]
-        return Batch.of(rows_of(self._features, rows), self._labels[rows], self._label_type, weights)
+        weights = None if batch.weights is None else batch.weights[rows]
+        return Batch.of(rows_of(batch.features, rows), batch.labels[rows], batch.label_type, weights)
+
+
+def _twice(values: Any) -> Any:
+    return (np.concatenate if isinstance(values, np.ndarray) else pa.concat_arrays)([values, values])
 
 
 def _is_put_off(states: Parts, position: int) -> bool:

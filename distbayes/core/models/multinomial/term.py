@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +45,6 @@ class LinearTerm:
             ours, theirs = (classes[chunk.rows][chunk.owners] for classes in (favoured, against))
             terms = chunk.amounts * (self.weights[chunk.indices, ours] - self.weights[chunk.indices, theirs])
             positions, sums, bounds = largest_by_row(chunk.bounds, chunk.indices, terms, n)
-            names = [column_name(self.names, chunk.width, j) for j in chunk.indices[positions].tolist()]
-            chunks.append(token_lists(bounds, names, sums))
+            name_of = partial(column_name, self.names, chunk.width)
+            chunks.append(token_lists(bounds, pa.array(chunk.indices[positions]), name_of, sums))
         return pa.concat_arrays(chunks)
