@@ -8,6 +8,7 @@ import dask.array as da
 import dask.dataframe as dd
 import pyarrow.csv
 import pyarrow.parquet as pq
+from scipy.sparse import csr_array
 
 from .spark import session
 from .timing import LOOPBACK
@@ -64,6 +65,11 @@ class Forms:
         """Of objects, unless all the features are numbers."""
         return Rows(self.table.drop(EXTRAS).to_pandas().to_numpy(), *(self.table[name].to_numpy() for name in EXTRAS))
 
+    def sparse(self):
+        """None unless all the features are numbers."""
+        rows = self.numpy()
+        return None if rows.X.dtype == object else rows._replace(X=csr_array(rows.X))
+
     def dask_array(self):
         """With no groups or times, which `compare` takes as arrays only for data in memory."""
         rows = self.numpy()
@@ -95,6 +101,7 @@ INTERFACES = {
     "category": lambda forms: forms.pandas("category"),
     "polars": Forms.polars,
     "numpy": Forms.numpy,
+    "sparse": Forms.sparse,
     "dicts": lambda forms: Rows(forms.table.to_pylist()),
     "parquet": lambda forms: Rows(forms.parquet),
     "csv": Forms.csv,

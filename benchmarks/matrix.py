@@ -22,16 +22,24 @@ from .report import Time, table
 from .timing import drained, seconds
 from .workload import RealData
 
-PLAIN = MODELS | {"Multinomial": distbayes.MultinomialNB}
+OF_COUNTS = {
+    "Multinomial": distbayes.MultinomialNB,
+    "Complement": distbayes.ComplementNB,
+    "Bernoulli": distbayes.BernoulliNB,
+}
+PLAIN = MODELS | OF_COUNTS
 LIKE_FIT = [
     *("fit", "weights", "class_weight", "partial_fit", "compare", "compare_groups", "compare_time"),
     *("weighted_fit", "weighted_update"),
 ]
-LIKE_PREDICT = ["predict", "labels", "evaluate", "drift", "explain", "reasons", "weighted_predict", "weighted_reasons"]
+LIKE_PREDICT = [
+    *("predict", "labels", "evaluate", "threshold", "drift", "explain", "reasons"),
+    *("weighted_predict", "weighted_reasons", "weighted_export"),
+]
 _QUICK = 0.5  # seconds: a cell below this runs twice, and the better run counts
 
 
-def python_jobs(rows, plain_type):
+def python_jobs(rows, plain_type, folder, is_binary):
     """The features as calls of no arguments. Those after a fit use its model."""
     X, y = rows.X, rows.label
     settings = {"progress": False, "exclude": EXTRAS[1:] if isinstance(y, str) else None}
@@ -50,15 +58,17 @@ def python_jobs(rows, plain_type):
         "predict": partial(drained, plain.predict_proba, X),
         "labels": partial(drained, plain.predict, X),
         "evaluate": lambda: plain.evaluate(X, y).curves,
+        "threshold": (lambda: plain.evaluate(X, y).best_threshold("f1")) if is_binary else None,
         "drift": lambda: plain.drift(X).table,
         "explain": partial(drained, plain.explain, X),
         "reasons": partial(drained, plain.reasons, X),
         "weighted_predict": partial(drained, weighted.predict_proba, X),
         "weighted_reasons": partial(drained, weighted.reasons, X),
+        "weighted_export": partial(weighted.to_onnx, folder / "graph.onnx"),
     }
 
 
-def command_jobs(rows, plain_type, folder):
+def command_jobs(rows, plain_type, folder, is_binary):
     """The same for the command, whose times include starting Python and writing the results."""
     plain, weighted, other, scores = (folder / name for name in ("plain", "weighted", "other", "scores"))
     labelled = [rows.X, "--label", "label", *(f"--exclude={name}" for name in EXTRAS[1:])]
@@ -75,17 +85,19 @@ def command_jobs(rows, plain_type, folder):
         "weighted_update": ["update", weighted, "--add", rows.X, "-o", other],
         "predict": ["predict", plain, rows.X, "--keep", "label", "-o", scores],
         "evaluate": ["evaluate", plain, rows.X],
+        "threshold": ["evaluate", plain, rows.X, "--best-threshold", "f1"] if is_binary else None,
         "drift": ["drift", plain, rows.X],
         "reasons": ["predict", plain, rows.X, "--keep", "label", "--reasons", "3", "-o", scores],
         "weighted_predict": ["predict", weighted, rows.X, "--keep", "label", "-o", scores],
         "weighted_reasons": ["predict", weighted, rows.X, "--keep", "label", "--reasons", "3", "-o", scores],
+        "weighted_export": ["export", weighted, "-o", other],
     }
-    return {name: partial(_command, words) for name, words in lines.items()}
+    return {name: partial(_command, words) for name, words in lines.items() if words}
 
 
 def _command(words):
-    line = [sys.executable, "-m", "distbayes", *map(str, words), "--quiet", *["--overwrite"] * ("-o" in words)]
-    subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
+    flags = ["--quiet"] * (words[0] != "export") + ["--overwrite"] * ("-o" in words)
+    subprocess.run([sys.executable, "-m", "distbayes", *map(str, words), *flags], check=True, stdout=subprocess.DEVNULL)
 
 
 def _best(job):
@@ -105,13 +117,12 @@ def matrix(rows, interfaces, features, plain_type, n_parts=1):
     if any(name.startswith("weighted") for name in features):
         features = [*features, "weighted_fit"]
     with tempfile.TemporaryDirectory() as scratch:
-        forms = Forms(rows, Path(scratch), n_parts)
+        forms, is_binary = Forms(rows, Path(scratch), n_parts), len(rows["label"].unique()) == 2
         for interface in interfaces:
             with forms.engines:
-                own = INTERFACES[interface](forms)
-                is_command = interface == "command"
-                jobs = command_jobs(own, plain_type, forms.folder) if is_command else python_jobs(own, plain_type)
-                yield from cells(interface, jobs, features)
+                if (own := INTERFACES[interface](forms)) is not None:
+                    jobs_of = command_jobs if interface == "command" else python_jobs
+                    yield from cells(interface, jobs_of(own, plain_type, forms.folder, is_binary), features)
 
 
 def drawn(path, label, n_rows):
