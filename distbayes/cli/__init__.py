@@ -1,5 +1,7 @@
 """The `distbayes` command. Nothing heavy is imported until a command runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -16,6 +18,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staged files are cleaned up
     warnings.showwarning = _show_warning
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    _spare_full_collections()
     try:
         app(prog_name="distbayes")
     except SystemExit as leaving:
@@ -25,6 +28,12 @@ def main() -> None:
     except Exception as error:
         _say("Error", error)
         sys.exit(1)
+
+
+def _spare_full_collections() -> None:
+    """Searching the libraries' objects for garbage, as they load and again at exit, would be a third of a short run."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
 
 
 def _show_warning(message: Any, category: type[Warning], *details: Any, **named: Any) -> None:
