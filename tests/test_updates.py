@@ -1,5 +1,8 @@
 """Adding, forgetting and merging give the model that a fresh fit would."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -9,7 +12,15 @@ from hypothesis import strategies as st
 import distbayes
 from distbayes import AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier, WeightedKDBClassifier
 
-from .helpers import COUNT_BASED, assert_same_model, cut_up, discrete_table, every_classifier, mixed_table
+from .helpers import (
+    COUNT_BASED,
+    assert_same_model,
+    cut_up,
+    discrete_table,
+    every_classifier,
+    every_count_based,
+    mixed_table,
+)
 from .reference import Reference
 
 every_exact = pytest.mark.parametrize("classifier", [c for c in COUNT_BASED if c is not KDBClassifier])
@@ -146,3 +157,25 @@ def test_a_column_that_outgrows_its_treatment_gets_one_warning(recwarn):
 def test_forgetting_a_heavy_row_leaves_a_light_one(light):
     model = NaiveBayesClassifier().fit([["a"], ["a"], ["b"]], [0, 0, 1], [1e9, light, 1]).forget([["a"]], [0], [1e9])
     assert model.model_.counts.class_counts().tolist() == [light, 1]
+
+
+@every_count_based
+def test_counts_at_the_edge_of_32_bits_act_as_those_of_64(classifier, tmp_path):
+    table = mixed_table(300)
+    fitted = classifier().fit(table, "label")
+    counts, copies = fitted.model_.counts, (2**31 - 1) // len(table)
+
+    def of_copies(dtype):
+        tables, model = counts.tables.copy(dtype), copy(fitted)
+        tables.counts[:] *= copies
+        totals = replace(counts.totals, rows=copies * len(table), weight=float(copies * len(table)))
+        model.model_ = model.model_.with_counts(replace(counts, tables=tables, totals=totals))
+        return model
+
+    narrow, wide = of_copies(np.int32), of_copies(np.int64)
+    np.testing.assert_array_equal(narrow.explain(table), wide.explain(table))
+    assert narrow.table_size_ == wide.table_size_
+    assert_same_model(copy(narrow).forget(table, "label"), copy(wide).forget(table, "label"), table)
+    assert_same_model(copy(narrow).merge(narrow), copy(wide).merge(wide), table)
+    narrow.save(tmp_path / "model")
+    assert_same_model(distbayes.load(tmp_path / "model"), wide, table)

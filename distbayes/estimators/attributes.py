@@ -98,7 +98,7 @@ class FittedAttributes:
 
     @property
     def table_size_(self) -> int:
-        """The bytes that the counts take."""
+        """The bytes that the counts take, at eight for each count, as ``max_table_size`` reckons them."""
         return int(self._model.nbytes)
 
     @property

@@ -181,7 +181,7 @@ def test_naive_bayes_counts_from_its_profile_what_a_second_pass_would(engine, we
     counts = model.model_.counts
     data = dataset_of(source_of(table, None), "label", "w" if weighted else None, "test")
     recounted = data.aggregate(model.model_.counting())
-    assert (contents(recounted), recounted.tables.counts.dtype) == (contents(counts), counts.tables.counts.dtype)
+    assert (contents(recounted), recounted.tables.wide_type) == (contents(counts), counts.tables.wide_type)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -222,5 +222,7 @@ def test_counts_never_overflow_32_bits(n_rows):
     state = aggregate.fold(aggregate.empty(), batch)
     state.tables.counts[:] = max(n_rows, 1) - 1  # as if all the rows but one had been folded
     state = aggregate.fold(state, batch)
-    assert state.widened().tables.counts.dtype == np.int64
+    state = replace(state, totals=replace(state.totals, rows=max(n_rows, 1)))
+    assert (state.singles().counts == max(n_rows, 1)).all()
+    assert state.singles().counts.dtype == np.int64
     assert (aggregate.merge(state, state).tables.counts == 2 * max(n_rows, 1)).all()

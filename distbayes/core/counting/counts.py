@@ -1,7 +1,7 @@
 """The aggregate behind every count-based model: count tables, keyed by value."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from .layout import Layout, Shape
 from .tables import Tables
 
 _LOOK_AHEAD = 8  # times the rows counted so far
-_NARROW_ROWS = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,6 @@ class Counts:
     totals: Totals
     bags: Bags | None = None  # the tokens of the text features, if there are any
 
-    def widened(self) -> Self:
-        return replace(self, tables=self.tables.copy(np.int64)) if self.tables.counts.dtype == np.int32 else self
-
     def singles(self) -> Tables:
         """One table per feature."""
         return self.tables.margins(np.arange(len(self.encoding.encoders))[:, None])
@@ -35,6 +31,10 @@ class Counts:
     def class_counts(self) -> np.ndarray:
         first, end = self.tables.spans()[np.argmin(self.tables.layout.lengths)]
         return self.tables.counts[first:end].sum(axis=0)
+
+
+def _count_type(n_rows: int) -> type[np.signedinteger]:
+    return np.int32 if n_rows < 1 << 31 else np.int64
 
 
 def _accept(feature: int, encoder: Encoder) -> Encoder:
@@ -45,8 +45,7 @@ def _accept(feature: int, encoder: Encoder) -> Encoder:
 class Counting:
     """Counts rows into one table per scope. The tables grow to take new values and classes.
 
-    If the rows are known to be few enough, it folds into 32-bit counts, which halves a task's memory. Merging widens
-    them, and so does `widened`.
+    If the rows are known to be few enough, the counts have 32 bits, which halves their memory.
     """
 
     encoding: Encoding
@@ -66,7 +65,7 @@ class Counting:
         )
 
     def empty(self) -> Counts:
-        dtype = np.int32 if 0 < self.n_rows < _NARROW_ROWS else np.int64
+        dtype = _count_type(self.n_rows) if self.n_rows else np.int64
         tables = Tables.zeros(self.layout(self.encoding, self.classes, Totals()), dtype)
         return Counts(self.encoding, self.classes, tables, Totals(), self.tokens.empty() if self.tokens else None)
 
@@ -91,7 +90,7 @@ class Counting:
         for feature, encoder in enumerate(encoding.encoders):
             self.admit(feature, encoder)
         totals = left.totals + right.totals
-        dtype = np.result_type(left.tables.counts, right.tables.counts, np.int64)
+        dtype = np.result_type(left.tables.counts, right.tables.counts, _count_type(totals.rows))
         tables = _gathered([left, right], encoding, classes, self.layout(encoding, classes, totals), dtype)
         bags = self.tokens.merge(left.bags, right.bags) if self.tokens and left.bags and right.bags else None
         return Counts(encoding, classes, tables, totals, bags)

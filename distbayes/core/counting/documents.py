@@ -63,7 +63,7 @@ def dump_counts(counts: Counts) -> Document:
         "scopes": tables.scopes,
         "dense": tables.layout.dense,
         "keys": tables.store.index.keys,
-        "counts": tables.counts,
+        "counts": tables.counts.astype(tables.wide_type, copy=False),
     }
 
 

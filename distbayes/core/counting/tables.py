@@ -31,8 +31,18 @@ class Tables:
 
     @property
     def counts(self) -> np.ndarray:
-        """The rows of all the tables: int64, or float64 under weights. See `Counting` for one exception."""
+        """The rows of all the tables: float64 under weights, and otherwise int64 or, where that is enough, int32."""
         return self.store.counts
+
+    @property
+    def wide_type(self) -> np.dtype:
+        """The counts' type in 64 bits, which their margins and the model file have."""
+        return np.result_type(self.counts, np.int64)
+
+    @property
+    def nbytes(self) -> int:
+        """With counts of 64 bits, as `max_table_size` reckons them."""
+        return 8 * self.counts.size + self.store.index.keys.nbytes
 
     def copy(self, dtype: Any) -> Self:
         copied = self.zeros(self.layout, dtype)
@@ -79,7 +89,7 @@ class Tables:
         shape = Shape(scopes, self.layout.shape.sizes, self.layout.shape.n_classes)
         spans = self.spans()
         n_rows = int((spans[:, 1] - spans[:, 0])[sources].max(initial=0))
-        margins = self.zeros(Layout.of(shape, shape.dense_tables(n_rows, np.inf)), self.counts.dtype)
+        margins = self.zeros(Layout.of(shape, shape.dense_tables(n_rows, np.inf)), self.wide_type)
         margins._gather(self, sources, None, None)
         margins.store.sort()
         return margins

@@ -83,7 +83,7 @@ class Surveyed:
             return replace(singles, bags=self._bags)
         counts = yield counting
         check_same_rows(found, counts, same_values=counts.encoding == encoding)
-        return replace(counts.widened(), bags=self._bags)
+        return replace(counts, bags=self._bags)
 
     def _capped_encoding(self) -> Learner[Encoding]:
         found = self._found
