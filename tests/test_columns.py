@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 from distbayes import A2DEClassifier, AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier
+from distbayes.core.data.batch import feature_batches
 
 from .helpers import (
     COUNT_BASED,
@@ -221,3 +222,10 @@ def test_a_few_numeric_rows_score_as_many_do(classifier, dtype):
     model, shuffled = classifier().fit(frame.drop(columns="extra")[:50], "label"), frame[["label", "b", "extra", "a"]]
     np.testing.assert_allclose(model.predict_proba(shuffled[-100:]), model.predict_proba(shuffled)[-100:], atol=1e-12)
     assert model.predict_proba(shuffled[:0]).shape == (0, 2)
+
+
+@pytest.mark.parametrize("type_", [pa.string(), pa.string_view()])
+def test_long_text_comes_in_short_batches_though_it_shares_memory_or_fills_only_some_rows(type_):
+    long = [pa.array(["word " * 200] * 1000, type_)] * 140
+    table = pa.table({"text": pa.chunked_array([*long, pa.nulls(3_000_000, type_)])})
+    assert [rows.stop for rows, _ in feature_batches(table, range(140_000))] == [70_000, 140_000]

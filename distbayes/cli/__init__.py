@@ -32,7 +32,7 @@ def main() -> None:
 
 def _spare_full_collections() -> None:
     """Searching the libraries' objects for garbage, as they load and again at exit, would be a third of a short run."""
-    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    gc.set_threshold(*gc.get_threshold()[:2], 100)  # a tenth as often as by default
     atexit.register(gc.freeze)
 
 

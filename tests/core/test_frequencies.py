@@ -37,3 +37,14 @@ def test_counts_are_by_class_only_while_exact_but_class_totals_always_are(n_valu
     merged = right.merge(left)
     assert merged.consolidate()[1].shape[1] == (3 if n_values <= 20 else 1)
     np.testing.assert_array_equal(merged.class_totals, np.bincount(np.append(labels[~is_missing], labels[1:4])))
+
+
+def test_integers_that_a_float_part_makes_equal_are_still_summarised():
+    labels = np.arange(300, dtype=np.uint16) % 2
+    integers, floats = Frequencies(20, n_classes=2), Frequencies(20, n_classes=2)
+    integers.add(pa.array(2**62 + np.arange(300) % 100), None, labels)
+    floats.add(pa.array([2.0**62, 0.5]), None, labels[:2])
+    merged = floats.merge(integers)
+    assert merged.error > 0
+    assert set(merged.consolidate()[0].to_pylist()) == {0.5, 2.0**62}
+    np.testing.assert_array_equal(merged.class_totals, [151, 151])

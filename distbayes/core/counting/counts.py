@@ -45,7 +45,8 @@ def _accept(feature: int, encoder: Encoder) -> Encoder:
 class Counting:
     """Counts rows into one table per scope. The tables grow to take new values and classes.
 
-    If the rows are known to be few enough, the counts have 32 bits, which halves their memory.
+    If `n_rows` is known and small enough, the counts have 32 bits, which halves their memory. Only merging widens them,
+    since a pass that meets more rows than that is refused.
     """
 
     encoding: Encoding

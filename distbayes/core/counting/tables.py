@@ -40,7 +40,7 @@ class Tables:
         return np.result_type(self.counts, np.int64)
 
     @property
-    def nbytes(self) -> int:
+    def budgeted_bytes(self) -> int:
         """With counts of 64 bits, as `max_table_size` reckons them."""
         return 8 * self.counts.size + self.store.index.keys.nbytes
 

@@ -149,10 +149,17 @@ def _n_batches(table: Table, rows: range) -> int:
     """Enough to bound a batch's cells and, down to `_FEWEST_LONG_ROWS`, its bytes of text and lists."""
     n_batches = -(-len(rows) // batch_rows(table.shape[1]))
     if isinstance(table, pa.Table) and (most := len(rows) // _FEWEST_LONG_ROWS) > n_batches:
-        # `nbytes` fails on string views before PyArrow 24. Eight bytes a cell are already allowed for.
-        row_bytes = table.get_total_buffer_size() // len(table) - 8 * table.num_columns
-        return max(n_batches, min(most, len(rows) * row_bytes // _LONG_BYTES))
+        n_bytes = sum(map(_n_bytes, table[rows.start : rows.stop].columns))
+        long_bytes = n_bytes - 8 * len(rows) * table.num_columns  # eight a cell are already allowed for
+        return max(n_batches, min(most, long_bytes // _LONG_BYTES))
     return n_batches
+
+
+def _n_bytes(column: pa.ChunkedArray) -> int:
+    try:
+        return column.nbytes
+    except pa.ArrowTypeError:  # of string views, before PyArrow 24
+        return sum(chunk.get_total_buffer_size() for chunk in column.chunks)
 
 
 def _named(name: str, column: ArrowColumn) -> pa.Array:

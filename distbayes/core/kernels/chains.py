@@ -13,6 +13,7 @@ from .views import PackedViews, append_digits
 
 CHAIN_TILE = 1024  # rows, whose keys stay in the first-level cache
 NO_TARGET = -1
+_ROWS, _NUMBERS, _MISSES = range(3)  # the buffers of a tile: its rows of values, its keys' numbers, and its collisions
 _ABSENT = (1 << 32) - 1  # a hash table's -1, as an unsigned number
 STEP = np.dtype(
     [
@@ -44,7 +45,7 @@ def _number_keys(
     """Write each key's number, or `_ABSENT`. Most lie in their first slot, which is tried without branching."""
     mask, n_missed = uint64(len(slots) - 1), 0
     for r in range(len(keys)):
-        numbers[r] = scatter(uint64(max(keys[r], -1))) & mask
+        numbers[r] = scatter(uint64(max(keys[r], -1))) & mask  # for now, its first slot
     for r in range(len(keys)):
         numbers[r] = slots[numbers[r]] | (keys[r] >> 63)  # which is absent for a negative key
     for r in range(len(keys)):
@@ -57,10 +58,10 @@ def _number_keys(
 @inlined
 def _take_step(chains: PackedChains, step: Any, keys: np.ndarray, buffers: np.ndarray) -> None:
     """Move the rows whose keys the step has to its values. The others stay, and their keys become negative."""
-    rows, numbers, first_row = buffers[0], buffers[1], step.first_row
+    rows, numbers, first_row = buffers[_ROWS], buffers[_NUMBERS], step.first_row
     if step.n_slots:
         slots = chains.slots[step.first_slot : step.first_slot + step.n_slots]
-        _number_keys(slots, chains.keys[step.first_key :], keys, numbers, buffers[2])
+        _number_keys(slots, chains.keys[step.first_key :], keys, numbers, buffers[_MISSES])
         for r in range(len(keys)):
             rows[r] = first_row + numbers[r] if numbers[r] != _ABSENT else rows[r]
             keys[r] = keys[r] if numbers[r] != _ABSENT else -1
@@ -106,13 +107,14 @@ def add_chains(
     A row leaves a chain at a key that is absent or a code that is unseen. Its key is then negative, and further digits
     keep it so.
     """
-    for first in range(0, out.shape[1], sums.shape[1] // lanes):
-        n_rows = min(sums.shape[1] // lanes, out.shape[1] - first)
+    block_rows = sums.shape[1] // lanes
+    for first in range(0, out.shape[1], block_rows):
+        n_rows = min(block_rows, out.shape[1] - first)
         for target in range(len(sums)):
             fill(sums[target], 0.0)
         for c in range(len(chains.bounds) - 1):
             for start in range(0, n_rows, CHAIN_TILE):
-                keys, rows = key_buffer[: n_rows - start], buffers[0, : n_rows - start]
+                keys, rows = key_buffer[: n_rows - start], buffers[_ROWS, : n_rows - start]
                 fill(keys, 0)
                 fill(rows, 0)
                 for step in chains.steps[chains.bounds[c] : chains.bounds[c + 1]]:

@@ -116,7 +116,7 @@ class Model(ABC):
 
     @property
     def nbytes(self) -> int:
-        return self.counts.tables.nbytes + (self.counts.bags.nbytes if self.counts.bags else 0)
+        return self.counts.tables.budgeted_bytes + (self.counts.bags.nbytes if self.counts.bags else 0)
 
     @property
     def coarsened(self) -> list[int]:

@@ -39,7 +39,8 @@ class Frequencies:
 
     limit: float
     n_classes: int = 1  # for which it keeps separate counts, while they are exact
-    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)  # values, and their counts
+    # Values and their counts, which have one column for each class or, once there is any error, may have just one.
+    parts: list[tuple[pa.Array, np.ndarray]] = field(default_factory=list)
     error: float = 0.0
     class_totals: np.ndarray | float = 0.0  # the weight of the rows in which a value is present, which stays exact
 
@@ -69,10 +70,13 @@ class Frequencies:
         labels = one_class if labels is None or self.n_classes == 1 else labels
         if self.n_classes > 1 and len(values) > self.limit:  # a count for each value and class may be too many
             used, totals = occupied(tallied(indices, one_class, weights, (len(values) + 1, 1))[:-1])
-            if self.error or pc.count_distinct(values.take(used[: 2 * int(self.limit)])).as_py() > self.limit:
+            alone = Frequencies(self.limit, parts=[(values.take(used), totals)])
+            summarised = alone.consolidate()  # a dictionary may list a value twice, so they may yet be few enough
+            if self.error or alone.error:
                 is_present = (indices < len(values)).astype(np.int32)
                 self.class_totals = self.class_totals + tallied(is_present, labels, weights, (2, self.n_classes))[1]
-                self._append(values.take(used), totals)
+                self.error += alone.error
+                self._append(*summarised)
                 return
         used, counts = occupied(tallied(indices, labels, weights, (len(values) + 1, self.n_classes))[:-1])
         self._add_by_class(values if len(used) == len(values) else values.take(used), counts)

@@ -42,7 +42,7 @@ class ChainScorer:
     def _add(self, chains: PackedChains, codes: np.ndarray, unseen: np.ndarray, out: np.ndarray) -> None:
         """Add the chains' values to `out[target, row, class]`."""
         lanes = lanes_for(chains.row_length)
-        n_rows = min(out.shape[1], max(_SUMS_BYTES // (8 * lanes), CHAIN_TILE))
+        block_rows = min(max(out.shape[1], 1), max(_SUMS_BYTES // (8 * lanes), CHAIN_TILE))
         add_chains(
             chains=chains,
             codes=codes,
@@ -51,7 +51,7 @@ class ChainScorer:
             lanes=lanes,
             key_buffer=np.empty(CHAIN_TILE, np.int64),
             buffers=np.empty((3, CHAIN_TILE), np.uint32),
-            sums=aligned((len(out), n_rows * lanes), np.float64),
+            sums=aligned((len(out), block_rows * lanes), np.float64),
             out=out,
         )
 

@@ -88,7 +88,7 @@ class SharedPass:
 
 
 class _RowsByBlock:
-    """A batch sorted by block. The blocks of every fold are then one slice, which costs no copy."""
+    """A batch sorted by block. The rows of every fold are then one slice of it, or of two copies end to end."""
 
     def __init__(self, batch: Batch, splitter: Splitter) -> None:
         blocks, self._n_blocks = splitter.blocks_of(batch).astype(np.uint8), splitter.n_blocks

@@ -123,7 +123,7 @@ class WeightedKDB(Model):
             bags=grown.counts.bags,
             sketches=sketches,
             n_before=self.counts.totals.rows,
-            budget=counting.budget - grown.counts.tables.nbytes,
+            budget=counting.budget - grown.counts.tables.budgeted_bytes,
             alpha=float(self.settings.alpha),
         )
         return replace(grown, ensemble=ensemble)

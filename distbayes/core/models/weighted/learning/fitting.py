@@ -70,7 +70,7 @@ def fit(schema: Schema, settings: KDBSettings) -> Learner[tuple[Counts, Ensemble
     else:
         counts, counted = yield from _count_data(sampled, chosen, singles)
     chains = _chains(chosen.chains, counted, len(schema.names), len(counts.classes))
-    chains = within_budget(chains, (1 - _SPARE) * (budget - counts.tables.nbytes), len(counts.classes))
+    chains = within_budget(chains, (1 - _SPARE) * (budget - counts.tables.budgeted_bytes), len(counts.classes))
     ensemble = _weigh(chains, chosen, sampled.observations, float(settings.alpha))
     network = network_of(counts, ensemble, chosen.dependence, settings.k)
     return replace(counts, bags=sampled.choices.bags), ensemble, network
