@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from .core.contracts.aggregate import Aggregate, Reporting, Result, State, fold_all, merge_all
@@ -12,9 +13,11 @@ from .core.contracts.output import ArrayOutput, Output
 from .core.contracts.progress import Meter, watch
 from .core.contracts.source import Source
 from .core.data.batch import ArrowColumn, batches, split
-from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, types_of
+from .core.data.fingerprints import fingerprints
+from .core.data.frames import Table, column_names, label_name, select_labelled, select_to_score, to_column, types_of
 from .core.data.records import Records
 from .core.data.schema import Schema
+from .core.data.values import canonical, naming
 
 _CELLS_PER_THREAD = 100_000  # fewer are done before a thread has started
 _BYTES_PER_CELL = 32  # of long text or vectors, which take about as long as one plain cell
@@ -25,6 +28,14 @@ class MemorySource(Source):
         self.data, self._n_threads = data, n_threads
         self.columns, self.named = column_names(data)
         self.all_columns = self.columns
+
+    def name_of(self, column: Any) -> str | None:
+        name = getattr(column, "name", None)
+        if not (self.named and isinstance(name, str) and self.all_columns.count(name) == 1):
+            return None
+        with naming(name):
+            own, given = (fingerprints([canonical(to_column(values, name))]) for values in (self.data[name], column))
+        return name if np.array_equal(own, given) else None
 
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> "MemoryDataset":
         table, labels, weights = select_labelled(self.data, features, label, weight)

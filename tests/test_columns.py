@@ -3,12 +3,14 @@
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pytest
 
-from distbayes import A2DEClassifier, AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier
+from distbayes import A2DEClassifier, AODEClassifier, FlexibleNaiveBayes, KDBClassifier, NaiveBayesClassifier, compare
 from distbayes.core.data.batch import feature_batches
 
 from .helpers import (
@@ -229,3 +231,26 @@ def test_long_text_comes_in_short_batches_though_it_shares_memory_or_fills_only_
     long = [pa.array(["word " * 200] * 1000, type_)] * 140
     table = pa.table({"text": pa.chunked_array([*long, pa.nulls(3_000_000, type_)])})
     assert [rows.stop for rows, _ in feature_batches(table, range(140_000))] == [70_000, 140_000]
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, polars.DataFrame, lambda own: dd.from_pandas(pd.DataFrame(own), 2)])
+def test_a_label_that_is_a_column_of_x_is_no_feature(form):
+    frame = form({"x": [1, 2, 1, 2] * 5, "label": [0.0, 1.0, 1.0, 1.0] * 5})
+    assert NaiveBayesClassifier().fit(frame, frame["label"]).feature_names_in_.tolist() == ["x"]
+    assert compare([NaiveBayesClassifier()], frame, frame["label"], folds=2).best.n_features_in_ == 1
+    assert NaiveBayesClassifier().fit(frame, frame["label"].shift(1)).n_features_in_ == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("late", "nearest names are: 'LATE'"), ("PRICE,LATE", "Give each name by itself")]
+)
+def test_an_unknown_column_gets_useful_advice(name, advice):
+    frame = pd.DataFrame(np.eye(5), columns=["PRICE", "ORIGIN", "SCHED_DEP_TIME", "LATE", "label"])
+    with pytest.raises(ValueError, match=advice):
+        NaiveBayesClassifier(exclude=[name]).fit(frame, "label")
+
+
+def test_a_row_of_a_frame_gets_useful_advice():
+    frame = pd.DataFrame({"colour": ["red", "blue"], "size": [1, 2]})
+    with pytest.raises(TypeError, match=r"one row of a frame, pass its \.to_dict"):
+        NaiveBayesClassifier().fit(frame, [0, 1]).predict(frame.iloc[0])

@@ -92,3 +92,5 @@ def test_spark_saves_and_honours_both(spark, tmp_path):
     scored = BayesModel.load(str(tmp_path / "model")).transform(spark.createDataFrame(TWO)).select("prediction")
     expected = local.set_params(class_weight={1: 3}).predict_proba(TWO)[:, 1] >= 0.1
     np.testing.assert_array_equal(scored.toArrow()[0], expected)
+    reversed_ = BayesModel.load(str(tmp_path / "model")).setPosLabel(0).transform(spark.createDataFrame(TWO))
+    np.testing.assert_array_equal(reversed_.select("prediction").toArrow()[0], local.predict_proba(TWO)[:, 0] < 0.1)

@@ -159,7 +159,13 @@ def test_labels_keep_their_type(classes, path):
 
 
 @pytest.mark.parametrize(
-    "parameters", [{"threshold": 0.2}, {"class_prior": [1, 0]}, {"class_weight": {True: 5}, "threshold": 0.9}]
+    "parameters",
+    [
+        {"threshold": 0.2},
+        {"threshold": 0.2, "pos_label": False},
+        {"class_prior": [1, 0]},
+        {"class_weight": {True: 5}, "threshold": 0.9},
+    ],
 )
 def test_the_prior_and_the_threshold_are_inside(parameters, path):
     model = KDBClassifier().fit(TRAIN, "flag")

@@ -54,6 +54,13 @@ def test_one_csv_file_in_which_text_stays_text(folder):
     assert {path.name for path in folder.iterdir()} == {"data.parquet", "model", "scores.csv"}
 
 
+def test_a_negative_number_is_no_formula_though_it_is_text():
+    texts = ["-324", "-1.5", "-1e-7", "-1+1", "-1\n=2", "-1e"]
+    pq.write_table(TABLE[:6].set_column(0, "=name", [texts]), "data.parquet")
+    predict("scores.csv")
+    assert pd.read_csv("scores.csv")["'=name"].tolist() == texts[:3] + [f"'{text}" for text in texts[3:]]
+
+
 def test_a_folder_of_csv_files():
     predict("scores", "--format", "csv")
     parts = [pd.read_csv(path) for path in sorted(Path("scores").glob("*.csv"))]

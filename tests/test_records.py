@@ -246,3 +246,13 @@ def test_loading_and_scoring_import_no_engine(model, tmp_path):
         "model.explain({}); print(*{'dask', 'distributed', 'pyspark', 'onnx', 'duckdb'} & sys.modules.keys())"
     )
     assert not subprocess.check_output([sys.executable, "-c", program, tmp_path / "model"], env=environment()).strip()
+
+
+@pytest.mark.parametrize("n_records", [1, 600])
+@pytest.mark.parametrize("key", ["Income", "in_come", "income "])
+def test_a_misspelt_key_is_refused_unless_the_feature_is_there_too(model, key, n_records):
+    record = {"colour": "red", key: 2.5}
+    with pytest.raises(ValueError, match=f"has the key {key!r} but lacks the feature 'income'"):
+        model.predict([record] * n_records)
+    found = model.predict_proba([record | {"income": None}] * n_records)
+    np.testing.assert_allclose(found, model.predict_proba([{"colour": "red"}] * n_records))

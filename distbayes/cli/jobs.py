@@ -1,5 +1,6 @@
 """The commands that write models and predictions. Results go to stdout, and everything else to stderr."""
 
+import reprlib
 import time
 from typing import Any
 
@@ -110,6 +111,8 @@ def update(
     output.publish(estimator)
     after = estimator._model.counts
     change = f"from {before.totals.rows:,} rows to {after.totals.rows:,}" if steps else "the settings"
+    if new := sorted(set(after.classes.labels.tolist()) - set(before.classes.labels.tolist())):
+        change += f", with the new classes {printable(reprlib.repr(new))}"
     print(f"Updated {change}: {printable(output.url)}")
 
 

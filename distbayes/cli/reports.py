@@ -91,7 +91,8 @@ def evaluate(
     else:
         threshold = evaluation.best_threshold(**goal)
         point = evaluation.curves.set_index("threshold").loc[[threshold]].iloc[0]
-        effect = f"flags {point['flagged']:.2%} of the rows, with precision {point['precision']:.4f}"
+        flagged = f"{point['flagged']:.2%} of the rows as {printable(evaluation.classes[evaluation.positive])}"
+        effect = f"flags {flagged}, with precision {point['precision']:.4f}"
         print(f"{evaluation}\n\nBest threshold: {threshold!r}, which {effect} and recall {point['recall']:.4f}")
 
 

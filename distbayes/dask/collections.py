@@ -9,6 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from dask.base import tokenize
 
 from ..core.contracts.output import ArrayOutput, Output
 from ..core.contracts.source import Source
@@ -34,6 +35,11 @@ class DaskFrameSource(Source):
         self._frame = frame
         self.columns, self.named = column_names(frame)
         self.all_columns = self.columns
+
+    def name_of(self, column: Any) -> str | None:
+        name = column.name if isinstance(column, dd.Series) else None
+        is_own = isinstance(name, str) and name in self.all_columns and tokenize(column) == tokenize(self._frame[name])
+        return name if is_own else None
 
     def _only(self, names: list[str]) -> dd.DataFrame:
         """Selecting before mapping is what lets Dask's reader skip the other columns."""

@@ -18,6 +18,7 @@ from ..core.contracts.aggregate import Dataset
 from ..core.contracts.source import Source
 from ..core.data.frames import to_column
 from ..core.learning.checks import warn_of_pooling
+from ..core.learning.priors import warn_of_doubtful_positive
 from ..core.models.catalogue import model_type
 from ..core.models.weighted.learning.threads import at_most
 from ..core.settings.values import is_count, is_one_of, parse_size, require
@@ -42,6 +43,7 @@ def compare(
     groups: Any = None,
     time: Any = None,
     metric: str = "log_loss",
+    pos_label: str | float | None = None,
     max_memory: int | str = "1GB",
     n_jobs: int | None = None,
     progress: bool = True,
@@ -65,6 +67,8 @@ def compare(
         on a fit of all before it. It is not a feature. For data in memory, this or ``groups`` may be an array.
     metric : {"log_loss", "roc_auc", "average_precision", "accuracy"}, default="log_loss"
         What the best model is best at.
+    pos_label : class, optional
+        Of two classes, the one that average precision refers to. It is set on every model.
     max_memory : int or str, default="1GB"
         The most that one copy of the tables of all the running fits may take. Past it, some wait for later passes.
     n_jobs : int, optional
@@ -77,7 +81,7 @@ def compare(
     Comparison
         Its ``table`` has a row for each model, best first, and ``best`` is that model, fitted on all the rows.
     """
-    estimators = _by_name(models)
+    estimators = _with_one_positive(_by_name(models), pos_label)
     require(data is not None, "data", "the rows to compare the models on", data)
     require(is_count(folds, 2, MAX_FOLDS), "folds", f"a whole number from 2 to {MAX_FOLDS}", folds)
     require(is_one_of(metric, *METRICS), "metric", f"one of {METRICS}", metric)
@@ -86,6 +90,7 @@ def compare(
     if groups is not None and time is not None:
         raise ValueError("Give groups or time, not both.")
     source, key = _source_for(list(estimators.values()), data, n_jobs), time if groups is None else groups
+    label = source.name_of(label) or label
     settings = {name: estimator._settings() for name, estimator in estimators.items()}
     excluded = {name: [] if own.exclude is None else list(own.exclude) for name, own in settings.items()}
     for names in excluded.values():
@@ -112,6 +117,7 @@ def compare(
         best = clone(estimators[candidates[winner].name])
         best.model_ = validated.models[winner] or validation.fitted(candidates[winner], rows)
     warn_of_pooling(best.model_.counts)
+    warn_of_doubtful_positive(best.model_.settings, best.model_.counts)
     return replace(result, best=best)
 
 
@@ -133,6 +139,15 @@ def _by_name(models: Any) -> dict[str, BayesClassifier]:
         so_far[name := " ".join(repr(clone(model).set_params(n_jobs=None, progress=True)).split())] += 1
         named[name if so_far[name] == 1 else f"{name} #{so_far[name]}"] = model
     return named
+
+
+def _with_one_positive(estimators: dict[str, BayesClassifier], pos_label: Any) -> dict[str, BayesClassifier]:
+    """Figures of different classes could not be compared, so a `pos_label` that only some models have goes for all."""
+    named = [own.pos_label for own in estimators.values() if own.pos_label is not None]
+    if pos_label is None and any(own != named[0] for own in named):
+        raise ValueError("The models differ in their pos_label. Give compare one for them all.")
+    pos_label = named[0] if pos_label is None and named else pos_label
+    return {name: clone(own).set_params(pos_label=pos_label) for name, own in estimators.items()}
 
 
 def _source_for(estimators: list[BayesClassifier], data: Any, n_jobs: int | None) -> Source:

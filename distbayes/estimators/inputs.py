@@ -94,7 +94,10 @@ def _is_series_of_text(X: Any) -> bool:
     """A series of strings or lists can only be one feature, whereas one of numbers might be one row."""
     if not hasattr(X, "to_frame") or len(X.shape) != 1:
         return False
-    type_ = value_type(to_column(X, "X").type)
+    try:
+        type_ = value_type(to_column(X, "X").type)
+    except TypeError as error:
+        raise TypeError(f"{error} If X is one row of a frame, pass its .to_dict().") from None
     return is_text(type_) or is_list(type_)
 
 
@@ -139,7 +142,8 @@ def dataset_of(
         raise ValueError(
             f"{estimator} requires y to be passed, but the target y is None. Give labels, or a column's name."
         )
-    label = _per_row(source, y, "label")
+    # A label that was passed as one of X's own columns would otherwise be a feature too, and give itself away.
+    label = _per_row(source, (fitted is None and source.name_of(y)) or y, "label")
     weight = None if sample_weight is None else _per_row(source, sample_weight, "weight")
     require_named(source, excluded := [] if exclude is None else list(exclude), "excluded")
     taken = [name for name in (label, weight) if isinstance(name, str)]

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..core.data.parsers import WrongValue, parser_of
-from ..core.data.records import Records
+from ..core.data.records import Records, misspellings
 from ..core.data.text import is_text
 from ..core.data.values import value_type
 
@@ -27,9 +27,10 @@ def table_of_records(records: Any, features: pa.Schema) -> pa.Table | None:
 
 
 def _are_plain(records: Any, names: list[str]) -> bool:
-    """Whether all are dicts, with text for keys, that name some feature."""
-    are_dicts = _types(records) == {dict}
-    return are_dicts and _types(set().union(*records)) == {str} and not any(map(set(names).isdisjoint, records))
+    """Whether all are dicts, with text for keys, that name some feature and misspell none."""
+    if _types(records) != {dict} or _types(keys := set().union(*records)) != {str}:
+        return False
+    return not any(map(set(names).isdisjoint, records)) and not misspellings(keys - set(names), names)
 
 
 def _column(values: list[Any], fitted: pa.DataType) -> pa.Array:

@@ -38,7 +38,7 @@ def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
     ax.plot(table["predicted"], table["observed"], color=BLUE)
     areas = 15 + 250 * table["rows"] / table["rows"].max()
     ax.scatter(table["predicted"], table["observed"], areas, ORANGE, zorder=3)
-    of = label(evaluation.classes[1]) if len(evaluation.classes) == 2 else "the predicted class"
+    of = "the predicted class" if evaluation.positive is None else label(evaluation.classes[evaluation.positive])
     ax.set(xlabel=f"probability of {of}", ylabel="observed rate", aspect="equal")
     return finished(ax, f"Calibration (log-loss {evaluation.log_loss:.3f})", is_new)
 
@@ -55,7 +55,7 @@ def curves(evaluation: Evaluation) -> Figure:
 
 
 def roc(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
-    """Recall against the false positive rate: of the second of two classes, or else of the ten largest."""
+    """Recall against the false positive rate: of the positive class of two, or else of the ten largest."""
     is_new, ax = ax is None, axes_of(ax, 4.8, 4.8)
     _draw_curves(ax, evaluation, "false_positive_rate", "recall")
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")

@@ -285,3 +285,17 @@ def test_duckdb_downloads_nothing():
 def test_bad_options(save, options, message):
     with pytest.raises(ValueError, match=message):
         scan_csv(save(CLEAN), **options)
+
+
+@pytest.mark.parametrize("spelling", ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", '"%b %d, %Y"'])
+def test_dates_with_named_months(save, spelling):
+    days = [date(2013, 2, 26), date(2024, 12, 1)]
+    lines = [f"{day.strftime(spelling)},{day:%d/%m/%Y}\n" for day in days]
+    assert read(save("named,numbered\n" + "".join(lines))).to_pydict() == {"named": days, "numbered": days}
+
+
+@pytest.mark.parametrize("stray", ["Total", "31/01/2024"])
+def test_dates_that_are_left_as_text_are_not_left_so_in_silence(save, stray):
+    path = save("day,n\n" + "2024-01-31,1\n" * 20 + f"{stray},20\n")
+    with pytest.warns(UserWarning, match="'day' .* looks like numbers or dates" + ".*'Total'" * (stray == "Total")):
+        read(scan_csv(path))

@@ -1,5 +1,7 @@
 """What `evaluate` returns."""
 
+import reprlib
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -11,6 +13,7 @@ import pandas as pd
 from ..contracts.aggregate import Dataset
 from ..data.text import printable
 from ..learning.checks import check_rows
+from ..learning.priors import positive_class, warn_of_doubtful_positive
 from ..models.base import Model
 from ..settings.values import is_one_of, require
 from . import thresholds
@@ -30,18 +33,20 @@ class Evaluation:
     n_rows : int
     accuracy, log_loss : float
     brier : float
-        The mean squared error of the probabilities: of the second of two classes, or else summed over them all.
+        The mean squared error of the probabilities: of the positive class of two, or else summed over them all.
     roc_auc, average_precision : float
-        One class against the rest, averaged over the classes for which it is defined. Of two, the second's.
+        One class against the rest, averaged over the classes for which it is defined. Of two, the positive one's.
     classes : array
         The order of the per-class figures: the model's classes and any others among the labels, sorted.
+    positive : int or None
+        Of two classes, the position of the positive one, which the model's ``pos_label`` chooses.
     precision, recall, class_roc_auc, class_average_precision : array
         Precision and recall are 0 where they are undefined, and the other two are NaN.
     confusion_matrix : array
         True classes by predicted ones.
     calibration : pandas.DataFrame
         For each occupied tenth of the probability scale, its ``rows``, their mean ``predicted`` probability and
-        the ``observed`` rate. With two classes that is of the second; with more, of the predicted one.
+        the ``observed`` rate. With two classes that is of the positive one; with more, of the predicted one.
     unseen : dict
         Each feature's share of values that training never saw. Newcomers to a pooled feature do not count.
         `drift` looks further.
@@ -54,6 +59,7 @@ class Evaluation:
     roc_auc: float
     average_precision: float
     classes: np.ndarray
+    positive: int | None
     precision: np.ndarray
     recall: np.ndarray
     class_roc_auc: np.ndarray
@@ -65,7 +71,7 @@ class Evaluation:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """The ROC, precision-recall and lift curves of each ``class`` against the rest. Of two, the second's.
+        """The ROC, precision-recall and lift curves of each ``class`` against the rest. Of two, the positive one's.
 
         For each ``threshold``, from the highest down, it has the share of the rows that is ``flagged``, and the
         ``precision``, ``recall``, ``false_positive_rate`` and ``lift`` (precision over the base rate).
@@ -100,15 +106,16 @@ class Evaluation:
         require(is_one_of(goal, "f1", None), "goal", "'f1' (or give precision=, recall= or costs=)", goal)
         if sum(given is not None for given in (goal, precision, recall, costs)) > 1:
             raise ValueError("Give only one of 'f1', precision, recall and costs.")
-        if len(self.classes) != 2:
+        if self.positive is None:
             raise ValueError(f"A threshold is for two classes, but there are {len(self.classes):,}.")
         if np.isnan(self.roc_auc):
             raise ValueError("A threshold cannot be chosen unless the model and the rows both have both classes.")
+        curve = self._curves[self.positive]
         if precision is not None:
-            return thresholds.for_precision(self._curves[1], precision)
+            return thresholds.for_precision(curve, precision)
         if recall is not None:
-            return thresholds.for_recall(self._curves[1], recall)
-        return thresholds.for_f1(self._curves[1]) if costs is None else thresholds.for_costs(self._curves[1], costs)
+            return thresholds.for_recall(curve, recall)
+        return thresholds.for_f1(curve) if costs is None else thresholds.for_costs(curve, costs)
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as lists, numbers and dictionaries. Each curve is thinned to about a hundred points."""
@@ -119,9 +126,11 @@ class Evaluation:
 
     def __repr__(self) -> str:
         names, matrix = [printable(label) for label in self.classes], self.confusion_matrix
+        of = "the predicted class" if self.positive is None else f"class {names[self.positive]}"
+        of_positive = "" if self.positive is None else f" (of {of})"
         quality = (
             f"accuracy {self.accuracy:.4f}, log-loss {self.log_loss:.4f}, ROC AUC {self.roc_auc:.4f}, "
-            f"average precision {self.average_precision:.4f}, Brier {self.brier:.4f}"
+            f"average precision {self.average_precision:.4f}{of_positive}, Brier {self.brier:.4f}"
         )
         per_class = pd.DataFrame({"rows": matrix.sum(axis=1), "precision": self.precision}, names)
         per_class["recall"], per_class["ROC AUC"] = self.recall, self.class_roc_auc
@@ -130,7 +139,6 @@ class Evaluation:
         if len(names) <= _WIDEST_MATRIX:
             confusion = _table(pd.DataFrame(matrix, names, names))
             sections.append(f"Confusion matrix (true classes down, predicted across)\n{confusion}")
-        of = f"class {names[1]}" if len(names) == 2 else "the predicted class"
         sections += [f"Calibration of {of}\n{self._calibration_table()}", f"Unseen values: {self._unseen()}"]
         return "\n\n".join(sections)
 
@@ -154,7 +162,16 @@ def _thinned(curve: pd.DataFrame) -> pd.DataFrame:
 
 
 def evaluate(model: Model, data: Dataset) -> Evaluation:
-    return evaluation_of(model, data.aggregate(Evaluating(model)))
+    evaluation = evaluation_of(model, data.aggregate(Evaluating(model)))
+    warn_of_doubtful_positive(model.settings, model.counts)
+    known = set(model.counts.classes.labels.tolist())
+    if strangers := [label for label in evaluation.classes.tolist() if label not in known]:
+        warnings.warn(
+            f"The labels include {reprlib.repr(strangers)}, which the model never saw. Those rows count as mistakes, "
+            "and their labels as classes of their own. Check their spelling.",
+            stacklevel=2,
+        )
+    return evaluation
 
 
 def evaluation_of(model: Model, outcomes: Outcomes) -> Evaluation:
@@ -163,6 +180,7 @@ def evaluation_of(model: Model, outcomes: Outcomes) -> Evaluation:
     counted = np.int64 if (confusion == np.round(confusion)).all() and total < 2**53 else np.float64
     n_classes, own = len(outcomes.classes), model.counts.classes.codes_in(outcomes.classes).tolist()
     curves = {c: ranking.curve() for c, ranking in zip(own, outcomes.rankings, strict=True)}
+    positive = positive_class(model.settings, outcomes.classes)
     areas, average_precisions = np.full((2, n_classes), np.nan)
     for c, curve in curves.items():
         areas[c], average_precisions[c] = curve.roc_auc, curve.average_precision
@@ -181,9 +199,10 @@ def evaluation_of(model: Model, outcomes: Outcomes) -> Evaluation:
         accuracy=float(confusion.trace() / total),
         log_loss=outcomes.loss / total,
         brier=outcomes.squared_error / total / (2 if n_classes == 2 else 1),
-        roc_auc=_over_classes(areas),
-        average_precision=_over_classes(average_precisions),
+        roc_auc=_over_classes(areas, positive),
+        average_precision=_over_classes(average_precisions, positive),
         classes=outcomes.classes.labels,
+        positive=positive,
         precision=precision,
         recall=recall,
         class_roc_auc=areas,
@@ -191,10 +210,10 @@ def evaluation_of(model: Model, outcomes: Outcomes) -> Evaluation:
         confusion_matrix=confusion.astype(counted),
         calibration=pd.DataFrame(calibration),
         unseen=dict(zip(model.schema.names, (outcomes.unseen / total).tolist(), strict=True)),
-        _curves={1: curves[1]} if len(curves) == n_classes == 2 else curves,
+        _curves={positive: curves[positive]} if positive is not None and len(curves) == 2 else curves,
     )
 
 
-def _over_classes(figures: np.ndarray) -> float:
-    averaged = figures[1:] if len(figures) == 2 else figures
+def _over_classes(figures: np.ndarray, positive: int | None) -> float:
+    averaged = figures if positive is None else figures[[positive]]
     return np.nan if np.isnan(averaged).all() else float(np.nanmean(averaged))

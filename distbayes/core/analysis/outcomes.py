@@ -8,6 +8,7 @@ from ..data.batch import Batch, Totals
 from ..encoding.classes import Classes
 from ..kernels.counting import tally
 from ..kernels.posterior import normalise
+from ..learning.priors import positive_class
 from ..models.base import Model
 from ..profiling.histogram import EXACT_CELLS
 from .ranking import Ranking
@@ -90,7 +91,8 @@ class Evaluating:
         state.squared_error += float((weights * (np.square(probabilities).sum(axis=0) - 2 * given + 1)).sum())
         for ranking, own, is_positive in zip(state.rankings, probabilities, truth, strict=True):
             ranking.add(own, is_positive, weights)
-        probability, event = (probabilities[1], truth[1]) if len(probabilities) == 2 else (best, given == best)
+        positive = positive_class(self.model.settings, self.model.counts.classes)
+        probability, event = (best, given == best) if positive is None else (probabilities[positive], truth[positive])
         bins = sum((probability > edge).view(np.uint8) for edge in CALIBRATION_EDGES[1:-1])
         for column, amounts in enumerate((weights, weights * probability, weights * event)):
             state.calibration[:, column] += np.bincount(bins, amounts, len(state.calibration))

@@ -27,6 +27,10 @@ class Source(ABC):
         selected.columns = list(columns)
         return selected
 
+    def name_of(self, column: Any) -> str | None:
+        """The name of a series that is one of the source's own columns. None for anything else."""
+        return None
+
     @abstractmethod
     def labelled(self, features: list[str], label: Any, weight: Any, fitted: Schema | None) -> Dataset:
         """`label` and `weight` are column names or hold one value per row.

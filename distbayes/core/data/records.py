@@ -2,7 +2,7 @@
 
 import reprlib
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from .parsers import Parser, Value, WrongValue
+from .schema import plainly_spelt
 from .values import canonical, value_type
 
 
@@ -58,6 +59,12 @@ def is_records(data: Any) -> bool:
     return isinstance(data, Mapping) and not hasattr(data, "shape")  # SciPy has a sparse matrix that is a dict
 
 
+def misspellings(keys: Collection[str], features: Collection[str]) -> list[tuple[str, str]]:
+    """Each of the keys that differs from one of the features only in case or separators, with that feature."""
+    by_spelling = {plainly_spelt(name): name for name in features} if keys else {}
+    return [(key, by_spelling[own]) for key in sorted(keys) if (own := plainly_spelt(key)) in by_spelling]
+
+
 class RecordError(TypeError, ValueError):
     """A value in a record is of the wrong type, or is text that does not parse."""
 
@@ -97,6 +104,12 @@ class RecordReader:
         if not isinstance(record, Mapping):
             raise RecordError(f"Record {position} must be a dict, like the first, but is {reprlib.repr(record)}.")
         named = {str(key): value for key, value in record.items()}
+        if misspelt := misspellings(named.keys() - self._parsers.keys(), self._parsers.keys() - named.keys()):
+            key, feature = misspelt[0]
+            raise RecordError(
+                f"A record has the key {key!r} but lacks the feature {feature!r}. Rename the key or, if the feature "
+                "is missing, give it as None."
+            )
         if named and named.keys().isdisjoint(self._parsers):
             warnings.warn(
                 "A record has keys, but none that names a feature, so all its values count as missing. "

@@ -1,5 +1,6 @@
 """Which columns play which part."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -94,5 +95,17 @@ def require_columns(wanted: Iterable[str], available: Sequence[str], role: str) 
         if occurrences[name] > 1:
             raise ValueError(f"The {role} column {name!r} appears {occurrences[name]} times. Rename the others.")
         if not occurrences[name]:
-            nearest = ", ".join(map(repr, get_close_matches(str(name), available, cutoff=0))) or "none"
-            raise ValueError(f"The {role} column {name!r} is not in the data. The nearest names are: {nearest}.")
+            raise ValueError(f"The {role} column {name!r} is not in the data. {_advice(str(name), available)}")
+
+
+def _advice(name: str, available: Sequence[str]) -> str:
+    if "," in name and set(name.split(",")) <= set(available):
+        return "Give each name by itself, rather than with commas between them."
+    by_spelling = {plainly_spelt(own): own for own in available}
+    nearest = (by_spelling[own] for own in get_close_matches(plainly_spelt(name), by_spelling, cutoff=0))
+    return f"The nearest names are: {', '.join(map(repr, nearest)) or 'none'}."
+
+
+def plainly_spelt(name: str) -> str:
+    """Without the differences of case and of separators that leave a name the same to a reader."""
+    return re.sub(r"[\s_-]", "", name).casefold()

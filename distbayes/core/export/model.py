@@ -39,7 +39,9 @@ def to_onnx(scores: Scores, classes: Classes, missing_text: str) -> bytes:
     if scores.threshold is None:
         predicted = totals.apply("ArgMax", axis=1, keepdims=0)
     else:
-        predicted = (probabilities.take(1, axis=1) >= float(scores.threshold)).astype(np.int64)
+        positive = scores.threshold.positive
+        is_flagged = (probabilities.take(positive, axis=1) >= scores.threshold.probability).astype(np.int64)
+        predicted = is_flagged.pick_from(np.array([1 - positive, positive]))
     graph.add_output(LABEL, predicted.pick_from(labels), labels.dtype, ["rows"], "The predicted class.")
     description = "The probability of each class, in the order of the metadata's 'classes'."
     graph.add_output(PROBABILITIES, probabilities.astype(np.float32), np.float32, ["rows", len(labels)], description)

@@ -67,4 +67,4 @@ def _almost_wholly_pooled(counts: Counts) -> list[str]:
 
 def warn_of_unlabelled(n_rows: int, label: str) -> None:
     if n_rows:
-        warnings.warn(f"Left out {n_rows:,} rows whose label {label!r} is missing.", stacklevel=2)
+        warnings.warn(f"Left out {n_rows:,} row{'s' * (n_rows > 1)} whose label {label!r} is missing.", stacklevel=2)

@@ -1,5 +1,6 @@
-"""The settings that speak of classes: `class_prior`, `class_weight` and `threshold`."""
+"""The settings that speak of classes: `class_prior`, `class_weight`, `pos_label` and `threshold`."""
 
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..counting.counts import Counts
 from ..data.values import canonical, holds_text
 from ..encoding.classes import Classes
 from ..settings.classifiers import Settings
 
 _NAMED_IN_ERRORS = 10
+_PLAINLY_POSITIVE = {"1", "positive", "t", "true", "y", "yes"}
 
 
 def check_class_settings(settings: Settings, classes: Classes) -> None:
@@ -19,10 +22,32 @@ def check_class_settings(settings: Settings, classes: Classes) -> None:
         raise ValueError(f"class_prior has {len(settings.class_prior)} entries, but there are {len(classes)} classes.")
     if settings.threshold is not None and len(classes) > 2:
         raise ValueError(f"threshold is for two classes, but there are {len(classes):,}. Use class_weight instead.")
+    if settings.pos_label is not None and len(classes) > 2:
+        raise ValueError(f"pos_label is for two classes, but there are {len(classes):,}.")
+    positive_class(settings, classes)
     if isinstance(settings.class_weight, Mapping):
         prior = 1.0 if settings.class_prior is None else np.asarray(settings.class_prior, np.float64)
         if not (prior * _weight_of_each(settings.class_weight, classes)).any():
             raise ValueError("class_weight rules out every class. Give one of them a weight above 0.")
+
+
+def positive_class(settings: Settings, classes: Classes) -> int | None:
+    """Its position, or None unless there are two classes."""
+    if len(classes) != 2:
+        return None
+    return 1 if settings.pos_label is None else class_index(settings.pos_label, classes, "pos_label")
+
+
+def warn_of_doubtful_positive(settings: Settings, counts: Counts) -> None:
+    """Sorting makes "legit" the positive class beside "fraud", though it is nearly always the rarer that is meant."""
+    if settings.pos_label is None and len(counts.classes) == 2:
+        (first, second), (n_first, n_second) = counts.classes.labels.tolist(), counts.class_counts()
+        if isinstance(second, str) and second.lower() not in _PLAINLY_POSITIVE and n_second > n_first:
+            warnings.warn(
+                f"Thresholds, curves and average precision refer to {second!r}, which sorts last but is the commoner "
+                f"class. Set pos_label to {first!r} to flag that class instead, or to {second!r} to confirm it.",
+                stacklevel=2,
+            )
 
 
 def prior_shift(

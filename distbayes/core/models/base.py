@@ -17,9 +17,9 @@ from ..data.kept_rows import KeptRows
 from ..data.schema import Schema
 from ..learning.checks import warn_of_unlabelled
 from ..learning.passes import count_all
-from ..learning.priors import check_class_settings, prior_shift
+from ..learning.priors import check_class_settings, positive_class, prior_shift
 from ..learning.structure import conditional_mutual_information, mutual_information
-from ..scoring.description import Form, RawTerm, Scores
+from ..scoring.description import Form, RawTerm, Scores, Threshold
 from ..scoring.novelty import NoveltyWatch
 from ..scoring.scorer import Scorer
 from ..scoring.smoothing import Smoothing
@@ -84,6 +84,7 @@ class Model(ABC):
 
     def scores(self) -> Scores:
         classes, smoothing = self.counts.classes, self.smoothing
+        positive, threshold = positive_class(self.settings, classes), self.settings.threshold
         return Scores(
             encoding=self.counts.encoding,
             n_classes=len(classes),
@@ -91,7 +92,7 @@ class Model(ABC):
             raw_terms=self.raw_terms() + ([self.bag_term] if self.bag_term else []),
             prior_shift=prior_shift(self.settings, classes, smoothing.class_counts, smoothing.log_prior),
             refuse_unseen=self.settings.handle_unknown == "error",
-            threshold=self.settings.threshold if len(classes) == 2 else None,
+            threshold=None if positive is None or threshold is None else Threshold(positive, float(threshold)),
         )
 
     @cached_property

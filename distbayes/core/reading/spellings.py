@@ -31,7 +31,7 @@ class Spelling:
     @property
     def convention(self) -> str | None:
         """What sets this spelling apart from another that reads the same text as a different value."""
-        if self.format is None or self.format.startswith("%Y"):
+        if self.format is None or self.format.startswith("%Y") or "%b" in self.format:
             return self.decimal
         if self.format.startswith("%y"):
             return "year first"

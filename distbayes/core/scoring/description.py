@@ -133,6 +133,14 @@ class RawTerm(Protocol):
         """Add each feature's part of that to `out[feature, row, class]`."""
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """Of two classes, the positive one is predicted from this probability up."""
+
+    positive: int  # its position
+    probability: float
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """The `form` of the encoded features, plus any `raw_terms`, plus a `prior_shift`."""
@@ -143,4 +151,4 @@ class Scores:
     raw_terms: list[RawTerm]
     prior_shift: np.ndarray | None  # per class, the log of the prior that the user wants over that of the data
     refuse_unseen: bool
-    threshold: float | None = None  # predict the second of two classes from this probability up, or else the likeliest
+    threshold: Threshold | None = None  # without one, the likeliest class is predicted

@@ -64,7 +64,8 @@ class Scorer:
         """The position of each row's predicted class."""
         if self._threshold is None:
             return probabilities.argmax(axis=1)
-        return (probabilities[:, 1] >= self._threshold).astype(np.intp)
+        positive = self._threshold.positive
+        return np.where(probabilities[:, positive] >= self._threshold.probability, positive, 1 - positive)
 
     def decide_from_scores(self, scores: np.ndarray) -> np.ndarray:
         """As `decide`. Only a threshold needs the scores to be turned into probabilities."""

@@ -15,6 +15,7 @@ from .values import (
     is_list,
     is_number,
     is_one_of,
+    is_plain_label,
     parse_size,
 )
 
@@ -51,10 +52,18 @@ class Settings:
         is_valid=lambda weights: is_one_of(weights, "balanced", None) or are_class_weights(weights),
         from_text=parse_class_weight,
     )
+    pos_label: str | float | None = setting(
+        None,
+        Shapes.SCORES,
+        "Of two classes, the one to flag, which thresholds and curves refer to. By default, the one that sorts last.",
+        accepts="a class, as a number, a boolean or text",
+        is_valid=lambda label: label is None or is_plain_label(label),
+        from_text=str,
+    )
     threshold: float | None = setting(
         None,
         Shapes.SCORES,
-        "Of two classes, predicts the second from this probability up, rather than whichever is likelier.",
+        "Of two classes, predicts the positive one from this probability up, rather than whichever is likelier.",
         accepts="from 0 to 1",
         is_valid=lambda threshold: threshold is None or is_number(threshold, 0, 1),
     )

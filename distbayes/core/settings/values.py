@@ -45,6 +45,10 @@ def are_probabilities(listed: Any) -> bool:
     return is_list(listed) and all(is_number(p, 0) for p in listed) and abs(sum(listed) - 1) < 1e-6
 
 
+def is_plain_label(label: Any) -> bool:
+    return isinstance(label, str) or is_flag(label) or is_number(label)
+
+
 def are_class_weights(weights: Any) -> bool:
     return isinstance(weights, Mapping) and all(is_number(weight, 0) for weight in weights.values())
 

@@ -16,6 +16,7 @@ from ..data.values import naming
 WriteTable = Callable[[pa.Table], None]
 
 _FORMULA = r"^([\t\r\n]|\s*[=+\-@])"  # how a cell starts that a spreadsheet may run
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[-+]?\d+)?$"
 
 
 @contextmanager
@@ -52,7 +53,9 @@ def _without_formulas(name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array
     if not is_text(column.type):
         return column
     with naming(name):
-        return pc.replace_substring_regex(column.cast(pa.string()), _FORMULA, r"'\1", max_replacements=1)
+        texts = column.cast(pa.string())
+        guarded = pc.replace_substring_regex(texts, _FORMULA, r"'\1", max_replacements=1)
+        return pc.if_else(pc.match_substring_regex(texts, _NEGATIVE_NUMBER), texts, guarded)
 
 
 WRITERS = {"parquet": parquet_writer, "csv": csv_writer}

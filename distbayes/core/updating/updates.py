@@ -16,7 +16,7 @@ from ..encoding.encoders import UNCUT, Categories, Encoder
 from ..encoding.policy import Policy
 from ..learning.checks import check_rows, warn_of_pooling, warn_of_unlabelled
 from ..learning.driver import run
-from ..learning.priors import check_class_settings
+from ..learning.priors import check_class_settings, warn_of_doubtful_positive
 from ..models.base import Model
 from ..settings.classifiers import Settings
 from ..settings.declaration import Shapes, declarations, validated
@@ -30,6 +30,8 @@ _FEW_ROWS = 10_000
 def fitted(model_type: type[Fitted], settings: Settings, data: Dataset) -> Fitted:
     model = run(data, model_type.learn(data.schema, settings))
     warn_of_pooling(model.counts)
+    if settings.threshold is not None:
+        warn_of_doubtful_positive(settings, model.counts)
     return model
 
 
@@ -44,6 +46,8 @@ def rescored(model: Fitted, values: Mapping[str, Any]) -> Fitted:
     """As `with_settings`, for a model that is about to score."""
     if (changed := with_settings(model, values)) is not model:
         check_class_settings(changed.settings, changed.counts.classes)
+        if changed.settings.threshold is not None:
+            warn_of_doubtful_positive(changed.settings, changed.counts)
     return changed
 
 

@@ -27,7 +27,8 @@ def _base_rate(evaluation: Evaluation, training: Counts) -> dict[str, float]:
     predicted = np.array([fitted.get(label, 0) for label in evaluation.classes.tolist()])
     actual = evaluation.confusion_matrix.sum(axis=1) / evaluation.confusion_matrix.sum()
     is_ranked = ~np.isnan(evaluation.class_average_precision)
-    is_ranked[0] &= len(actual) != 2  # of two classes, only the second counts
+    if evaluation.positive is not None:
+        is_ranked[1 - evaluation.positive] = False
     return {
         "log_loss": float(-actual @ np.log(np.maximum(predicted, np.finfo(float).eps))),
         "roc_auc": np.nan if np.isnan(evaluation.roc_auc) else 0.5,

@@ -22,9 +22,11 @@ Candidates = tuple[Spelling, ...]
 _INTEGER, _FLOAT = Spelling(pa.int64()), Spelling(pa.float64(), ".")
 _GROUPED = (Spelling(pa.float64(), ".", grouped=True), Spelling(pa.float64(), ",", grouped=True))
 _ISO_TIMES = (pa.date32(), *(pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")))
+_NAMED_MONTHS = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y")  # which DuckDB does not look for
 _FEW = 64  # a spelling that does not fit nearly always fails on the first values
 _NUMBER = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
 _AMOUNT = r"^\s*[-+(−]?[$€£¥]?\s*-?\d+([,.' ]\d\d\d)*([.,]\d+)?\s*[-%$€£)]?\s*$"  # noqa: RUF001
+_DATE = r"^\s*((19|20)\d\d[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d)([ T]\d\d?:\d\d.{0,20})?\s*$"
 
 
 def kind_of(type_: pa.DataType) -> str:
@@ -47,6 +49,7 @@ def all_spellings(date_formats: Mapping[pa.DataType, str], options: CsvOptions) 
     else:
         for type_, found in date_formats.items():
             times += [Spelling(type_, format=format_) for format_ in _in_every_order(found)]
+        times += [Spelling(pa.date32(), format=format_) for format_ in _NAMED_MONTHS]
     return (*numbers, Spelling(pa.bool_()), *times)
 
 
@@ -133,15 +136,21 @@ def _has_long_integers(texts: pa.Array, values: pa.Array) -> bool:
 
 
 def stray_value(texts: pa.Array) -> str | None:
-    """In text that is nearly all amounts, a value that keeps it from being a column of numbers."""
+    """In text that is nearly all amounts or dates, a value that keeps it from being a column of those."""
     first = texts.drop_null()[: 16 * _FEW]
-    if not len(first) or pc.mean(pc.match_substring_regex(first, _AMOUNT).cast(pa.int8())).as_py() < 0.9:
+    if _mostly_match(first, _DATE):  # if all of them do, their format is the trouble
+        return (texts.filter(pc.invert(pc.match_substring_regex(texts, _DATE))) or first)[0].as_py()
+    if not _mostly_match(first, _AMOUNT):
         return None
     for pattern in (_AMOUNT, _NUMBER):
         strays = texts.filter(pc.invert(pc.or_(*(pc.match_substring_regex(texts, p) for p in (pattern, _NUMBER)))))
         if len(strays):
             return strays[0].as_py()
     return None
+
+
+def _mostly_match(texts: pa.Array, pattern: str) -> bool:
+    return len(texts) > 0 and pc.mean(pc.match_substring_regex(texts, pattern).cast(pa.int8())).as_py() >= 0.9
 
 
 def in_common(all_candidates: Iterable[Candidates]) -> Candidates:

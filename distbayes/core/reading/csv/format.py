@@ -50,7 +50,7 @@ class Csv(FileFormat):
         """`map_files(function, files)` may run the surveys on a cluster, or return None to leave them to threads."""
         self._options, self._map_files = options, map_files
         self._ambiguous: dict[str, str] = {}  # a message for each such column
-        self._mostly_numbers: dict[str, str] = {}  # likewise
+        self._stray_warnings: dict[str, str] = {}  # likewise
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_map_files": None}
@@ -71,7 +71,7 @@ class Csv(FileFormat):
         conventions = (conventions_of(fits) for by_file in candidates.values() for fits in by_file.values())
         shown = {convention for own in conventions if len(own) == 1 for convention in own}
         chosen: dict[File, dict[str, Spelling]] = {file: {} for file in surveys}
-        self._ambiguous, self._mostly_numbers = {}, {}
+        self._ambiguous, self._stray_warnings = {}, {}
         for column, names in columns.items():
             for file, name in names.items():
                 survey, fits = surveys[file], candidates[column][file]
@@ -81,7 +81,7 @@ class Csv(FileFormat):
                     chosen[file][name] = fits[0]
                     self._ambiguous.setdefault(name, _ambiguity(name, survey.examples[name], file, fits[0]))
                 elif name in survey.strays:
-                    self._mostly_numbers.setdefault(name, _stray_warning(name, survey.strays[name], file))
+                    self._stray_warnings.setdefault(name, _stray_warning(name, survey.strays[name], file))
         blank = Contents(pa.schema([]), {})
         return [self._contents(surveys[file], chosen[file]) if file in surveys else blank for file in files]
 
@@ -91,8 +91,8 @@ class Csv(FileFormat):
             return TEXT
         if name in self._ambiguous:
             raise ValueError(self._ambiguous[name])
-        if kind == "other" and name in self._mostly_numbers:
-            warnings.warn(self._mostly_numbers[name], stacklevel=2)
+        if kind == "other" and name in self._stray_warnings:
+            warnings.warn(self._stray_warnings[name], stacklevel=2)
         if kind in ("other", kind_of(found)) or {kind, kind_of(found)} == {"number", "boolean"}:
             return found
         return {"number": pa.float64(), "boolean": pa.bool_(), "time": pa.timestamp("us")}[kind]
@@ -194,6 +194,7 @@ def _ambiguity(name: str, example: str, file: File, spelling: Spelling) -> str:
 
 def _stray_warning(name: str, value: str, file: File) -> str:
     return (
-        f"Column {name!r} of {file.path!r} looks like numbers, but is read as text because of values like {value!r}. "
-        f"Mend those, add them to null_values, or confirm it with types={{{name!r}: 'text'}}."
+        f"Column {name!r} of {file.path!r} looks like numbers or dates, but is read as text because of values like "
+        f"{value!r}. Mend those, add them to null_values, set date_format, or confirm it with "
+        f"types={{{name!r}: 'text'}}."
     )
