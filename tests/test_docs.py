@@ -4,9 +4,9 @@ import re
 import shlex
 
 import matplotlib.pyplot as plt
-import numpy as np
-import pandas as pd
 import pytest
+
+from examples.sample_data import write_folders
 
 from .helpers import ROOT
 from .test_cli import call
@@ -16,14 +16,7 @@ from .test_cli import call
 def folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
-    rng = np.random.default_rng(0)
-    for name, months in {"events": [1, 2, 3, 4], "today": [4], "holdout": [4]}.items():
-        rows = pd.DataFrame(
-            {"customer": range(400), "plan": rng.choice(["free", "paid"], 400), "age": rng.integers(18, 80, 400)}
-        )
-        rows.assign(month=rng.choice(months, 400), churned=rng.random(400) < rows["age"] / 100).to_parquet(
-            name, partition_cols=["month"]
-        )
+    write_folders()
 
 
 def run_blocks(page, **names):
