@@ -137,7 +137,7 @@ def test_thresholds_that_cannot_be_had():
 def test_unseen_values_and_new_classes(engine):
     model = NaiveBayesClassifier().fit(pa.table({"x": list("ab"), "z": [1, 1], "label": list("BD")}), "label")
     table = pa.table({"x": ["a", "b", "new", None, "a"], "z": [1] * 5, "label": ["B", "D", "A", "C", None]})
-    with pytest.warns(UserWarning, match="Left out 1 rows"):
+    with pytest.warns(UserWarning, match="Left out 1 row "):
         result = model.evaluate(engine.load(cut_up(table, 3)))
     assert (result.unseen, result.accuracy, result.classes.tolist()) == ({"x": 0.5, "z": 0}, 0.5, list("ABCD"))
     assert result.confusion_matrix.tolist() == [[0, 1, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]]
