@@ -2,12 +2,9 @@
 
 import argparse
 import pickle
-import re
-import resource
 import time
 from contextlib import contextmanager
 from math import comb
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,18 +12,9 @@ from distributed import Client
 
 from distbayes import A2DEClassifier, AODEClassifier, KDBClassifier, NaiveBayesClassifier, TANClassifier
 
+from .footprint import peak_bytes
 from .timing import LOOPBACK
 from .workload import CACHE, SHAPES, Shape, written
-
-
-def peak_bytes():
-    """Of this process. On Linux it is reset by each call."""
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1])
-    Path("/proc/self/clear_refs").write_text("5")
-    return peak
 
 
 @contextmanager

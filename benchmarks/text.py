@@ -4,7 +4,6 @@ Each FILE is a parquet file of real data, whose longest text column is the one t
 """
 
 import argparse
-import resource
 import subprocess
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from sklearn.pipeline import make_pipeline
 
 import distbayes
 
+from .footprint import peak_bytes
 from .report import Speed, table
 from .timing import best_seconds, drained, seconds
 
@@ -159,7 +159,7 @@ def memory(options):
 
 def peak_of_fit(folder):
     distbayes.NaiveBayesClassifier(progress=False).fit(folder, "label")
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000)
+    print(peak_bytes() // 10**6)
 
 
 ON_REAL_DATA, SYNTHETIC = {"accuracy": accuracy, "speed": speed, "spark": spark}, {"counts": counts, "memory": memory}
