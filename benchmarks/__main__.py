@@ -18,6 +18,7 @@ SUITES = {
     "command": files.command,
     "numpy": memory.arrays,
     "pandas": memory.frames,
+    "first-prediction": memory.first_prediction,
     "scikit-bayes": memory.scikit_bayes,
     "densities": memory.densities,
     "latency": memory.latency,

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from .models import MODELS
+from .peers import lightgbm, lightgbm_frame
 from .report import Speed, Time
 from .timing import best_seconds, seconds
 
@@ -35,6 +36,24 @@ def frames(data, models):
     frame = data.table(data.kinds[0], len(y), 0).drop("label").to_pandas()
     for name in models:
         yield from _beside_naive_bayes("pandas", name, frame, codes, y, data.weights(len(y)))
+
+
+def first_prediction(data, models):
+    """A fit on four fifths of a frame and a prediction of the rest, which includes building the model's look-ups."""
+    if "Weighted" not in models:
+        return
+    table = data.table(data.kinds[0], data.memory_rows, 0)
+    features, n_train = table.drop("label"), len(table) * 4 // 5
+    y, weights = table["label"].to_numpy()[:n_train], data.weights(n_train)
+
+    def fit_and_predict(make, X):
+        make().fit(X[:n_train], y, sample_weight=weights).predict_proba(X[n_train:])
+
+    ours, theirs = best_seconds(
+        partial(fit_and_predict, MODELS["Weighted"], features.to_pandas()),
+        partial(fit_and_predict, lightgbm, lightgbm_frame(features)),
+    )
+    yield Speed("Fit and first prediction, pandas", "Weighted", len(table), ours, "LightGBM", theirs)
 
 
 def scikit_bayes(data, models):

@@ -71,7 +71,8 @@ def main():
         warnings.filterwarnings("ignore", "Almost all values of 'tailnum'")  # weighted KDB keeps more of them
         folder = Path(name)
         n_train, n_test = write_flights(folder)
-        print(f"{n_train:,} flights to fit and {n_test:,} held out, as parquet, on two Dask workers.\n")
+        print(f"{n_train:,} flights to fit and {n_test:,} held out at random, as parquet, on two Dask workers.")
+        print("Later flights are harder to predict than these. The tutorial tests on those.\n")
         run(CLASSIFIERS[0], folder)  # so that any notice about compiling comes before the table
         print(f"{'':28}{'accuracy':>9}{'log-loss':>10}{'fit rows/s':>13}{'predict rows/s':>16}")
         for model in CLASSIFIERS:
