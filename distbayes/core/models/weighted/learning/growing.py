@@ -96,7 +96,7 @@ class Grower:
             for c, (_, place) in enumerate(self._chains)
         ]
         loss_of = partial(regression.loss_of, example_weights=self._examples.weights)
-        pruned = prune(regression.weights, regression.covariance, loss_of, optional, self._cells, max_cells)
+        pruned = prune(regression.weights, regression.covariance(), loss_of, optional, self._cells, max_cells)
         ends, weights = pruned.ends, pruned.weights
         kept = [
             Planned(links.first(end - place.start), weights[place.start : end], self._cells[end - 1])
@@ -139,7 +139,7 @@ class Grower:
         del self._chains[n_best:]
 
     def _add(self, chains: list[Links], penalty: Penalty, centre: float) -> int:
-        """Add those of the chains that are new, and for which there is room. Refolds their number."""
+        """Add those of the chains that are new, and for which there is room. Returns their number."""
         n_before = len(self._chains)
         for links in chains:
             is_new = penalty is Penalty.ALONE or all(links != other for other, _ in self._chains)

@@ -3,6 +3,7 @@
 from enum import Enum
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from .examples import Examples
 from .systematic import systematic_sample
@@ -77,7 +78,7 @@ class Regression:
         """Minimise the loss of the examples, weighed by `example_weights`, by preconditioned conjugate gradients.
 
         The preconditioner is the inverse Hessian, which is estimated anew at each of the first `n_hessians` steps.
-        This sets `losses` (per example), `probabilities` (per rival and example) and `covariance`.
+        This sets `losses` (per example) and `probabilities` (per rival and example).
         """
         penalty, scores = self._penalty(), self._examples.offsets + self.terms.combined(self.weights)
         objective = self._objective(scores, self.weights, example_weights, penalty)
@@ -87,8 +88,8 @@ class Regression:
             gradient = self.terms.dot(len(self), self.probabilities * example_weights)
             gradient += 2 * penalty @ (self.weights - self._centres)
             if step < n_hessians:
-                self.covariance, direction = np.linalg.inv(self._hessian(example_weights) + 2 * penalty), 0 * direction
-            newton = self.covariance @ gradient
+                self._cholesky, direction = cho_factor(self._hessian(example_weights) + 2 * penalty), 0 * direction
+            newton = cho_solve(self._cholesky, gradient)
             direction = max(0, newton @ (gradient - previous_gradient) / slope) * direction - newton  # Polak-Ribiere
             if (slope := newton @ gradient) <= 0:
                 break
@@ -103,6 +104,10 @@ class Regression:
             self.weights, scores = weights, trial
             if before - objective < _CONVERGED * before and step + 1 >= n_hessians:
                 break
+
+    def covariance(self) -> np.ndarray:
+        """Of the weights: the inverse of the Hessian that the last fit used."""
+        return cho_solve(self._cholesky, np.eye(len(self)))
 
     def loss_of(self, weights: np.ndarray, example_weights: np.ndarray) -> float:
         """The summed loss under other weights, without the penalty."""
